@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint wheel reports constraints
+
+demo: .venv/ready
+	rm -rf .demo
+	$(BIN)/goalloop demo .demo
+
+test: .venv/ready
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict goalloop
+	$(BIN)/lint-imports
+
+# Installs the wheel and the git URL in new environments, and runs the demo from each.
+wheel: .venv/ready
+	$(BIN)/python scripts/check_install.py
+
+reports: .venv/ready
+	$(BIN)/python scripts/build_reports.py
+
+constraints:
+	rm -rf .venv
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+.venv/ready: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,1 @@
+"""Done is computed, never claimed."""

@@ -1,0 +1,1 @@
+"""What touches the machine to make evidence: the ledger, the runner, the fingerprint and git."""

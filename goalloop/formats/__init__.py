@@ -1,0 +1,1 @@
+"""Text to model and back: the only code that knows the syntax of a file."""

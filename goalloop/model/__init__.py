@@ -1,0 +1,1 @@
+"""Frozen objects that every format is read into. Nothing here does I/O."""

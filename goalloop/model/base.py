@@ -1,0 +1,112 @@
+"""Places, findings and the words that the whole package shares."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+
+GOAL = "GOAL"
+"""The reserved item that owns the criteria of the goal as a whole."""
+
+FORMAT = 1
+"""The newest version of goalloop.yml and of the ledger that this release reads."""
+
+
+class GoalloopError(Exception):
+    """goalloop cannot go on. The message is one line, with the place and a fix."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Location:
+    """A path relative to the project, with `/`, and a line counted from 1."""
+
+    path: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    """A fault in the user's files. `subject` is the id of the item that it concerns, if any."""
+
+    code: str
+    severity: Severity
+    at: Location
+    message: str
+    fix: str
+    subject: str = ""
+
+
+def error(at: Location, message: str, *, fix: str, code: str = "", subject: str = "") -> Finding:
+    return Finding(code=code, severity=Severity.ERROR, at=at, message=message, fix=fix, subject=subject)
+
+
+def warning(at: Location, message: str, *, fix: str, code: str = "", subject: str = "") -> Finding:
+    return Finding(code=code, severity=Severity.WARNING, at=at, message=message, fix=fix, subject=subject)
+
+
+def note(at: Location, message: str, *, fix: str, code: str = "", subject: str = "") -> Finding:
+    return Finding(code=code, severity=Severity.NOTE, at=at, message=message, fix=fix, subject=subject)
+
+
+class Claim(StrEnum):
+    """What the files say of an item."""
+
+    TODO = "todo"
+    ACTIVE = "active"
+    BLOCKED = "blocked"
+    DONE = "done"
+    FAILED = "failed"
+    DROPPED = "dropped"
+
+
+class Verdict(StrEnum):
+    """What the evidence supports, worst first."""
+
+    FAILED = "failed"
+    UNVERIFIED = "unverified"
+    WEAK = "weak"
+    STALE = "stale"
+    WAIVED = "waived"
+    PROVEN = "proven"
+
+    @property
+    def closes(self) -> bool:
+        return self in (Verdict.WAIVED, Verdict.PROVEN)
+
+
+class Grade(IntEnum):
+    """How evidence was made, from a bare claim to a person's acceptance."""
+
+    E0 = 0
+    E1 = 1
+    E2 = 2
+    E3 = 3
+    E4 = 4
+    E5 = 5
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __format__(self, spec: str) -> str:
+        return format(self.name, spec)
+
+
+class Stop(StrEnum):
+    """Why a cycle ended."""
+
+    CHECKPOINT = "checkpoint"
+    FAILED_VERIFIER = "failed-verifier"
+    SAME_FAILURE = "same-failure"
+    RED_DECISION = "red-decision"
+    NEEDS_HUMAN = "needs-human"
+    BLOCKED = "blocked"
+    DRIFT = "drift"
+    BUDGET = "budget"
+    NOTHING_TO_DO = "nothing-to-do"

@@ -1,0 +1,111 @@
+"""Everything that a project's files say, before any evidence is weighed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from goalloop.model.base import Finding, Location
+from goalloop.model.work import Item, Requirement
+
+PROFILES = ("build", "research", "learning", "writing", "ops", "portfolio", "decision")
+POLICIES = ("strict", "feature-review", "lean")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    """goalloop.yml, with its defaults."""
+
+    profile: tuple[str, ...] = ()
+    scale: int = 1
+    kind: str = ""
+    executor: str = "agent"
+    root: str = "."
+    plans: tuple[str, ...] = ()
+    protect: tuple[str, ...] = ()
+    policy: str = "strict"
+    judge: str = ""
+    commands: Mapping[str, str] = field(default_factory=dict)
+    timeout: float = 600
+    budget: float = 120
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Goal:
+    objective: str = ""
+    profile: str = ""
+    scope: str = ""
+    non_goals: tuple[str, ...] = ()
+    definition_of_done: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class State:
+    """state.md, as people and earlier cycles left it."""
+
+    cycle: str = ""
+    objective: str = ""
+    status: str = ""
+    next_action: str = ""
+    selected: Mapping[str, Location] = field(default_factory=dict)
+    latest_verification: str = ""
+    decisions: tuple[str, ...] = ()
+    blockers: Mapping[str, Location] = field(default_factory=dict)
+    next_candidate: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record of named cells. Names are lower case, with only letters and digits: `pass rule` is `passrule`."""
+
+    at: Location
+    cells: Mapping[str, str]
+
+    def get(self, *names: str) -> str:
+        """The first of these cells that is filled."""
+        return next((self.cells[name] for name in names if self.cells.get(name)), "")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Oracle:
+    name: str
+    at: Location
+    missing: tuple[str, ...]  # of owner, runner, input, pass rule, evidence path and independence
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question:
+    id: str
+    text: str
+    at: Location
+    open: bool
+    answer: str = ""
+    lane: str = ""  # green, yellow, red, or empty
+
+
+@dataclass(frozen=True, kw_only=True)
+class Project:
+    folder: Path
+    settings: Settings = field(default_factory=Settings)
+    files: Mapping[str, str] = field(default_factory=dict)  # a loop file's usual name -> its name on disk
+    goal: Goal = field(default_factory=Goal)
+    state: State = field(default_factory=State)
+    items: tuple[Item, ...] = ()
+    whole: Item  # the reserved item GOAL
+    requirements: tuple[Requirement, ...] = ()
+    oracles: tuple[Oracle, ...] = ()
+    questions: tuple[Question, ...] = ()
+    typed_cycles: tuple[Row, ...] = ()  # rows of index.md that goalloop did not write
+    findings: tuple[Finding, ...] = ()  # what the readers could not read
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Item]:
+        return {item.id: item for item in (*self.items, self.whole)}
+
+    @cached_property
+    def root(self) -> Path:
+        """Where commands run."""
+        return (self.folder / self.settings.root).resolve()
+
+    def file(self, name: str) -> str:
+        return self.files.get(name, name)

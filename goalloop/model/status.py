@@ -1,0 +1,132 @@
+"""Claims beside verdicts: the one object that the terminal, the JSON and the notebooks all show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+
+from goalloop.model.base import Claim, Finding, Grade, Location, Verdict
+from goalloop.model.project import Project
+from goalloop.model.records import Cycle, Result, Run
+from goalloop.model.words import count
+from goalloop.model.work import Criterion, Item, Requirement
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CriterionStatus:
+    criterion: Criterion
+    verdict: Verdict
+    grade: Grade | None  # earned
+    needs: Grade
+    reason: str = ""  # why it is not proven
+    result: Result | None = None  # the one that decided
+    fresh: bool = False  # whether that result is of the present content
+    flaky: bool = False
+    runnable: bool = False
+    needs_person: bool = False  # nothing but a person's review or acceptance is missing
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ItemStatus:
+    item: Item
+    verdict: Verdict
+    grade: Grade | None
+    ready: bool
+    criteria: tuple[CriterionStatus, ...]
+    reason: str = ""  # why it is not proven
+    changed: tuple[str, ...] = ()  # the files that made it stale, where they can be known
+
+
+class Coverage(StrEnum):
+    NO_ITEM = "no-item"
+    NONE_DONE = "none-done"
+    PARTLY_DONE = "partly-done"
+    ALL_DONE = "all-done"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RequirementStatus:
+    requirement: Requirement
+    items: tuple[str, ...]
+    coverage: Coverage
+    verdict: Verdict
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    items: int
+    claimed_done: int
+    proven: int
+    waived: int
+    done_and_proven: int
+    dropped: int
+    requirements: int
+    uncovered: int  # requirements with no item
+
+    def __str__(self) -> str:
+        if not self.items:
+            return "There are no items yet, so nothing is claimed or proven."
+        verb = "is" if self.claimed_done == 1 else "are"
+        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {verb} claimed done, and "
+        text += f"{self.proven:,} {'is' if self.proven == 1 else 'are'} proven" if self.proven else "none is proven"
+        if unclaimed := self.proven - self.done_and_proven:
+            text += f" ({unclaimed:,} not yet closed)"
+        if self.waived:
+            text += f", with {self.waived:,} waived"
+        if self.uncovered:
+            verb = "has" if self.uncovered == 1 else "have"
+            text += f"; {self.uncovered:,} of {count(self.requirements, 'requirement')} {verb} no work"
+        return text + "."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    """One cause that needs someone to act, however many items share it."""
+
+    title: str
+    detail: str
+    action: str  # a sentence, with any command in backticks
+    at: Location
+    subjects: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Status:
+    project: Project
+    now: datetime
+    commit: str = ""
+    items: tuple[ItemStatus, ...]
+    whole: ItemStatus  # the reserved item GOAL
+    requirements: tuple[RequirementStatus, ...]
+    runs: tuple[Run, ...] = ()  # ancestors first
+    findings: tuple[Finding, ...] = ()  # worst first
+    decisions: tuple[Decision, ...] = ()  # most urgent first
+    next_action: str = ""
+
+    def __repr__(self) -> str:
+        return f"<{self.project.folder.name}: {self.summary}>"
+
+    @cached_property
+    def by_id(self) -> Mapping[str, ItemStatus]:
+        return {entry.item.id: entry for entry in (*self.items, self.whole)}
+
+    @cached_property
+    def cycles(self) -> tuple[Cycle, ...]:
+        """Oldest first."""
+        return tuple(run.cycle for run in self.runs if run.cycle and not run.damage)
+
+    @cached_property
+    def summary(self) -> Summary:
+        live = [entry for entry in self.items if entry.item.claim is not Claim.DROPPED]
+        proven = [entry for entry in live if entry.verdict is Verdict.PROVEN]
+        return Summary(
+            items=len(self.items),
+            claimed_done=sum(entry.item.claim is Claim.DONE for entry in live),
+            proven=len(proven),
+            waived=sum(entry.verdict is Verdict.WAIVED for entry in live),
+            done_and_proven=sum(entry.item.claim is Claim.DONE for entry in proven),
+            dropped=len(self.items) - len(live),
+            requirements=len(self.requirements),
+            uncovered=sum(entry.coverage is Coverage.NO_ITEM for entry in self.requirements),
+        )
