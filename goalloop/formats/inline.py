@@ -1,0 +1,147 @@
+"""Markdown within one line: code spans, table cells, and text made safe to write."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_TICKS = re.compile(r"`+")
+_BAR = re.compile(r"(?<!\\)\|")
+_LINK = re.compile(r"\[([^\[\]]*)\]\(([^()\s]*)\)")
+_EMPHASIS = re.compile(r"(?<![\w*/\\])(\*{1,3}|~~|__(?!\w+__\.))(?=[^\s*/.])([^*]{1,500}?)(?<=\S)\1(?![\w*/])")
+_ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+_NOT_NAME = re.compile(r"[\W_]+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    code: str
+
+
+def code_spans(text: str) -> list[Span]:
+    """Unlike CommonMark, a backslash keeps a backtick inside a span, because that is what writers mean."""
+    runs = [(match.start(), match.end()) for match in _TICKS.finditer(text)]
+    spans = []
+    unclosed: set[int] = set()
+    index = 0
+    while index < len(runs):
+        start, body = runs[index]
+        index += 1
+        start += start > 0 and text[start - 1] == "\\"
+        if start == body or body - start in unclosed:
+            continue
+        closer = _closer(text, runs, index, body - start)
+        if closer is None:
+            unclosed.add(body - start)
+            continue
+        end = runs[closer][1]
+        spans.append(Span(start, end, text[body : end - (body - start)].strip()))
+        index = closer + 1
+    return spans
+
+
+def _closer(text: str, runs: list[tuple[int, int]], first: int, width: int) -> int | None:
+    fallback = None
+    for index in range(first, len(runs)):
+        start, end = runs[index]
+        escaped = width == 1 and text[start - 1] == "\\"
+        if end - start - escaped == width:
+            return index
+        if fallback is None and end - start == width:
+            fallback = index
+    return fallback
+
+
+def outside_spans(text: str, spans: list[Span]) -> str:
+    """The text at its own length, with each span turned into backticks, so that a pattern sees only prose."""
+    parts, position = [], 0
+    for span in spans:
+        parts += [text[position : span.start], "`" * (span.end - span.start)]
+        position = span.end
+    return "".join(parts) + text[position:]
+
+
+def without_comments(line: str) -> str:
+    prose = outside_spans(line, code_spans(line))
+    while (start := prose.find("<!--")) >= 0 and (end := prose.find("-->", start)) >= 0:
+        line, prose = line[:start] + line[end + 3 :], prose[:start] + prose[end + 3 :]
+    return line
+
+
+def cell_bounds(line: str, width: int = 0) -> list[tuple[int, int]]:
+    """Where each cell of a table row is. A bar in a code span stays in its cell, unless the row only fits without."""
+    simple = _between_bars(line)
+    if "`" not in line:
+        return simple
+    careful = _between_bars(outside_spans(line, code_spans(line)))
+    return simple if len(simple) == width != len(careful) else careful
+
+
+def _between_bars(line: str) -> list[tuple[int, int]]:
+    bars = [-1, *(match.start() for match in _BAR.finditer(line)), len(line)]
+    bounds = [(bars[n] + 1, bars[n + 1]) for n in range(len(bars) - 1)]
+    if len(bounds) > 1 and not line[: bounds[0][1]].strip():
+        del bounds[0]
+    if len(bounds) > 1 and not line[bounds[-1][0] :].strip():
+        del bounds[-1]
+    return bounds
+
+
+def cells(line: str, width: int = 0) -> list[str]:
+    return [line[start:end].strip().replace("\\|", "|") for start, end in cell_bounds(line, width)]
+
+
+def plain(text: str) -> str:
+    """The words without emphasis, links, backticks or escapes."""
+    if text.replace("-", "").isalnum():
+        return text
+    parts, position = [], 0
+    for span in code_spans(text):
+        parts += [text[position : span.start], re.sub(r"([*_~\[\\])", r"\\\1", span.code)]
+        position = span.end
+    text = _LINK.sub(r"\1", "".join(parts) + text[position:])
+    return " ".join(_ESCAPED.sub(r"\1", _EMPHASIS.sub(r"\2", text)).split())
+
+
+def links(text: str) -> list[str]:
+    return [match[2] for match in _LINK.finditer(text)]
+
+
+def name(text: str) -> str:
+    """How headings, keys and columns are matched: without case, spacing, `_` or emphasis."""
+    return _NOT_NAME.sub("", unicodedata.normalize("NFKC", text)).casefold()
+
+
+def escape(text: str) -> str:
+    """Anyone's text as one line that stays text in a paragraph or a table cell. Its code spans are kept."""
+    line = " ".join(text.split())
+    parts, position = [], 0
+    for span in code_spans(line):
+        parts += [_escape_prose(line[position : span.start]), line[span.start : span.end].replace("|", "\\|")]
+        position = span.end
+    return "".join(parts) + _escape_prose(line[position:])
+
+
+def _escape_prose(text: str) -> str:
+    return re.sub(r"([\\|<`*\[])", r"\\\1", text)
+
+
+def code(text: str) -> str:
+    """A code span that holds this text, whatever backticks are in it."""
+    line = " ".join(text.splitlines())
+    ticks = "`" * (max(map(len, _TICKS.findall(line)), default=line.endswith("\\")) + 1)
+    return f"{ticks} {line} {ticks}" if len(ticks) > 1 else f"`{line}`"
+
+
+def fence(text: str, language: str = "text") -> list[str]:
+    """The lines of a fenced block that this text cannot end."""
+    ticks = "`" * max(3, max(map(len, _TICKS.findall(text)), default=0) + 1)
+    return [ticks + language, *text.splitlines(), ticks]
+
+
+def row(*values: object) -> str:
+    return "| " + " | ".join(escape(str(value)) for value in values) + " |"
+
+
+def table(header: tuple[str, ...], rows: list[tuple[object, ...]]) -> list[str]:
+    return [row(*header), "|" + "---|" * len(header), *(row(*values) for values in rows)]

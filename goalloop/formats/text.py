@@ -1,0 +1,148 @@
+"""Files as people save them: the one decoder, and edits that keep every other byte."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from goalloop.model.base import GoalloopError, Location
+
+MAX_BYTES = 32 * 1024 * 1024
+MAX_LINE = 100_000
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_LINE_END = re.compile(r"(\r\r\n|\r\n|\r|\n)")
+
+
+class UnreadableError(GoalloopError):
+    """A file cannot be read. Readers turn this into a finding, so that one bad file hides no other."""
+
+    def __init__(self, at: Location, problem: str, fix: str) -> None:
+        super().__init__(f"{at}: {problem} {fix}")
+        self.at, self.problem, self.fix = at, problem, fix
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text file. `ends[n]` follows `lines[n]`; only the last may be empty."""
+
+    path: str
+    lines: Sequence[str]
+    ends: Sequence[str]
+    encoding: str = "utf-8"
+    mark: bytes = b""
+
+    @classmethod
+    def of(cls, path: str, text: str) -> "Document":
+        parts = _LINE_END.split(text)
+        lines, ends = parts[0::2], [*parts[1::2], ""]
+        return cls(path, lines, ends) if lines[-1] else cls(path, lines[:-1], ends[:-1])
+
+    @property
+    def text(self) -> str:
+        """The content with `\\n` line ends."""
+        return "\n".join(self.lines)
+
+    def at(self, index: int) -> Location:
+        return Location(self.path, index + 1)
+
+    def encode(self) -> bytes:
+        text = "".join(line + end for line, end in zip(self.lines, self.ends, strict=True))
+        return self.mark + text.encode(self.encoding, "xmlcharrefreplace")
+
+    def splice(self, start: int, stop: int, new: Iterable[str]) -> "Document":
+        """Replaces `lines[start:stop]`. New lines end as the file's first does."""
+        added = list(new)
+        usual = self.ends[0] if self.ends and self.ends[0] else "\n"
+        kept = self.ends[start:stop] if len(added) == stop - start else [usual] * len(added)
+        ends = [*self.ends[:start], *kept, *self.ends[stop:]]
+        if added and start and not ends[start - 1]:
+            ends[start - 1] = usual
+        return replace(self, lines=[*self.lines[:start], *added, *self.lines[stop:]], ends=ends)
+
+
+def decode(path: str, data: bytes) -> Document:
+    mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", _guess(data)))
+    try:
+        text = data[len(mark) :].decode(encoding)
+    except UnicodeError:
+        raise UnreadableError(Location(path), f"The file is not valid {encoding}.", "Save it as UTF-8.") from None
+    if "\0" in text:
+        raise UnreadableError(Location(path), "The file is not text.", "Save it as UTF-8 text.")
+    return replace(Document.of(path, text), encoding=encoding, mark=mark)
+
+
+def _guess(data: bytes) -> str:
+    head = data[:400]
+    if head.count(0) * 4 > len(head):
+        return "utf-16-le" if head[1::2].count(0) > head[0::2].count(0) else "utf-16-be"
+    for encoding in ("utf-8", "cp1252"):
+        try:
+            data.decode(encoding)
+        except UnicodeError:
+            continue
+        return encoding
+    return "latin-1"
+
+
+def inside(folder: Path, relative: str) -> Path:
+    """The real path of a project's file. A path or link that leads out of the project is refused."""
+    try:
+        path = Path(os.path.realpath(folder / relative))
+    except ValueError:
+        raise UnreadableError(Location(ascii(relative)), "This is not a path.", "Correct it.") from None
+    if not path.is_relative_to(os.path.realpath(folder)):
+        raise UnreadableError(Location(relative), "This path leads out of the project.", "Put the file itself there.")
+    return path
+
+
+def read(folder: Path, relative: str) -> Document:
+    """A file of the project."""
+    return read_path(inside(folder, relative), relative)
+
+
+def read_path(path: Path, name: str) -> Document:
+    """A file that the user named, wherever it is."""
+    document = decode(name, read_bytes(path, name))
+    if max(map(len, document.lines), default=0) > MAX_LINE:
+        index = next(n for n, line in enumerate(document.lines) if len(line) > MAX_LINE)
+        raise UnreadableError(document.at(index), f"The line is over {MAX_LINE:,} characters.", "Break it up.")
+    return document
+
+
+def read_bytes(path: Path, name: str) -> bytes:
+    try:
+        if not path.is_file():
+            problem = "This is not a regular file." if path.exists() else "The file does not exist."
+            raise UnreadableError(Location(name), problem, "Check the path.")
+        if path.stat().st_size > MAX_BYTES:
+            raise UnreadableError(Location(name), f"The file is over {MAX_BYTES >> 20} MB.", "Split or trim it.")
+        return path.read_bytes()
+    except OSError as problem:
+        raise UnreadableError(Location(name), f"{problem.strerror}.", "Check its permissions.") from None
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """Leaves the old content or the new, never a part of either."""
+    draft = path.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.goalloop-draft")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            draft.chmod(path.stat().st_mode)
+        draft.replace(path)
+    except OSError as problem:
+        if os.path.lexists(draft):
+            draft.unlink()
+        raise GoalloopError(f"Cannot write {path}: {problem.strerror}. Mend that and try again.") from None
