@@ -1,0 +1,83 @@
+"""Charts that display by themselves, each with its answer above it and a text alternative."""
+
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from goalloop.model.status import Status
+from goalloop.report import measures
+from goalloop.report.markup import section
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_SPOKEN_POINTS = 12
+
+
+class Chart:
+    """A chart for any notebook. `figure` is its matplotlib Figure, and changes to that show when it is displayed."""
+
+    def __init__(self, answer: str, alt: str, draw: Callable[[], "Figure"], *, empty: bool) -> None:
+        self.answer = answer
+        self.alt = alt
+        self._draw = draw
+        self._empty = empty
+
+    @cached_property
+    def figure(self) -> "Figure":
+        return self._draw()
+
+    def __repr__(self) -> str:
+        return self.answer if self._empty else f"{self.answer} {self.alt}"
+
+    def _repr_html_(self) -> str:
+        if self._empty:  # the sentence says it all, and matplotlib takes half a second to import
+            return section("chart", self.answer, image="").html
+        from goalloop.report.drawing import svg
+
+        # An <img>, because Jupyter strips inline SVG from a notebook that it does not yet trust.
+        return section("chart", self.answer, image=b64encode(svg(self.figure)).decode(), alt=self.alt).html
+
+
+def chart(status: Status, name: str) -> Chart:
+    """One of progress, coverage and grades."""
+    return measures.choose("chart", name, _CHARTS)(status)
+
+
+def _progress(status: Status) -> Chart:
+    points = measures.progress(status)
+    spoken = [
+        f"{'Now' if point.label == measures.NOW else f'Cycle {point.label}'}: "
+        f"{point.scope:,} in scope, {point.claimed:,} claimed done, {point.proven:,} proven."
+        for point in points[-_SPOKEN_POINTS:]
+    ]
+    alt = " ".join(["Items by cycle." if len(spoken) == len(points) else "Items in the latest cycles.", *spoken])
+
+    def draw() -> "Figure":
+        from goalloop.report import drawing
+
+        return drawing.progress(points)
+
+    return Chart(measures.progress_answer(status), alt, draw, empty=not status.cycles)
+
+
+def _shares(
+    noun: str, count: Callable[[Status], Sequence[measures.Share]], answer: Callable[[Status], str], status: Status
+) -> Chart:
+    shares = count(status)
+    alt = " ".join(f"{share.label}: {share.number:,} of {share.total:,}, {share.proven:,} proven." for share in shares)
+
+    def draw() -> "Figure":
+        from goalloop.report import drawing
+
+        return drawing.shares(shares, noun)
+
+    return Chart(answer(status), f"{noun}. {alt}", draw, empty=not shares[0].total)
+
+
+_CHARTS: dict[str, Callable[[Status], Chart]] = {
+    "progress": _progress,
+    "coverage": partial(_shares, "Requirements", measures.coverage, measures.coverage_answer),
+    "grades": partial(_shares, "Items", measures.grades, measures.grades_answer),
+}

@@ -1,0 +1,156 @@
+"""Sections about the latest cycle."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import wraps
+
+from goalloop.actions.load import excerpt
+from goalloop.model.base import Location, Stop
+from goalloop.model.records import Cycle, Result
+from goalloop.model.status import CriterionStatus, Status
+from goalloop.model.words import count, some
+from goalloop.report import measures
+from goalloop.report.markup import Section, section
+
+MOST_NAMES = 8
+MOST_FAILURES = 8
+MOST_ROWS = 30
+_LONGEST_LINE = 300
+
+_STOPS = {
+    Stop.CHECKPOINT: "Checkpoint reached",
+    Stop.FAILED_VERIFIER: "Stopped: the work is not proven",
+    Stop.SAME_FAILURE: "Stopped: the same failure again",
+    Stop.RED_DECISION: "Stopped: a decision is needed",
+    Stop.NEEDS_HUMAN: "Stopped: a person is needed",
+    Stop.BLOCKED: "Stopped: the work is blocked",
+    Stop.DRIFT: "Stopped: the criteria changed",
+    Stop.BUDGET: "Stopped: the time budget ran out",
+    Stop.NOTHING_TO_DO: "Nothing to do",
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Check:
+    """A criterion as the cycle met it. `outcome` is passed, failed or not-run."""
+
+    outcome: str
+    id: str
+    statement: str
+    commands: tuple[str, ...] = ()
+    at: Location | None = None
+    note: str = ""
+    result: Result | None = None
+    log: str = ""
+    log_as: str = ""  # the earlier check that showed the same output
+
+
+def _of_latest(build: Callable[[Status, Cycle], Section]) -> Callable[[Status], Section]:
+    @wraps(build)
+    def built(status: Status) -> Section:
+        return build(status, status.cycles[-1]) if status.cycles else section("answer", "No cycle has run yet.")
+
+    return built
+
+
+@_of_latest
+def cycle(status: Status, latest: Cycle) -> Section:
+    run = next(run for run in status.runs if run.id == latest.run)
+    return section(
+        "cycle",
+        latest.reason,
+        status=status,
+        cycle=latest,
+        commit=run.content.commit,
+        checks=len(run.results),
+        stop=_STOPS[latest.stop],
+        tone="good" if latest.holds else "bad" if latest.failures else "wait",
+    )
+
+
+@_of_latest
+def changes(status: Status, latest: Cycle) -> Section:
+    moved = {*latest.closed, *latest.reopened}
+    groups = [
+        ("Reopened", "failed", "was proven, and now fails", latest.regressed),
+        ("Reopened", "failed", "was claimed done, and is not proven", latest.refuted),
+        ("Closed", "proven", "proven in this cycle", latest.closed),
+        ("Still open", "unverified", "selected, and not proven", _open(status, latest, moved)),
+        ("Rechecked", "passed", "closed earlier, and run again", tuple(i for i in latest.rechecked if i not in moved)),
+        ("Deferred", "stale", "left stale by the time budget", latest.deferred),
+    ]
+    counted = {
+        "closed": latest.closed,
+        "reopened": latest.reopened,
+        "rechecked": latest.rechecked,
+        "deferred": latest.deferred,
+    }
+    happened = [(len(ids), verb) for verb, ids in counted.items() if ids]
+    parts = [f"{n:,} {verb}" if index else f"{count(n, 'item')} {verb}" for index, (n, verb) in enumerate(happened)]
+    answer = f"{', '.join(parts)}." if parts else "No item was closed or reopened."
+    shown = [group for group in groups if group[3]]
+    return section("changes", answer, groups=shown, by_id=status.by_id, most=MOST_NAMES)
+
+
+@_of_latest
+def results(status: Status, latest: Cycle) -> Section:
+    checks = list(_checks(status, latest))
+    failed, unrun, passed = ([c for c in checks if c.outcome == kind] for kind in ("failed", "not-run", "passed"))
+    ran = len(failed) + len(passed)
+    if not ran:
+        answer = "No check was run."
+    elif failed:
+        answer = f"{measures.part(len(failed), ran, 'check', 'failed', 'failed')}."
+    else:
+        answer = f"{measures.part(ran, ran, 'check', 'passed', 'passed')}."
+    if unrun:
+        answer += f" {count(len(unrun), 'criterion has', 'criteria have')} no result from this cycle."
+    rows = failed[MOST_FAILURES:] + unrun + passed
+    failures = list(_with_logs(status, failed[:MOST_FAILURES]))
+    return section("results", answer, failures=failures, rows=rows[:MOST_ROWS], total=len(rows))
+
+
+@_of_latest
+def next_work(status: Status, latest: Cycle) -> Section:
+    answer = f"The next cycle takes {some(latest.next)}." if latest.next else "No work is selected for the next cycle."
+    rows = [status.by_id[name] for name in latest.next if name in status.by_id]
+    return section("next", answer, rows=rows[:MOST_NAMES], total=len(rows), next_action=status.next_action)
+
+
+def _open(status: Status, latest: Cycle, moved: set[str]) -> tuple[str, ...]:
+    entries = (status.by_id[name] for name in latest.selected if name in status.by_id and name not in moved)
+    return tuple(entry.item.id for entry in entries if not entry.verdict.closes)
+
+
+def _checks(status: Status, latest: Cycle) -> Iterator[_Check]:
+    """Every result of the cycle's run, and then the selected items' criteria that have none."""
+    known = {entry.criterion.key: entry for entry in measures.criteria(status)}
+    run = next(run for run in status.runs if run.id == latest.run)
+    for result in run.results:
+        outcome = "passed" if result.passed else "failed"
+        if entry := known.pop(result.key, None):
+            flaky = "Flaky: it has both failed and passed on this content." if entry.flaky else ""
+            yield replace(_described(entry, outcome, result.reason or flaky), result=result)
+        else:
+            statement = "A criterion that has since been changed or removed"
+            yield _Check(outcome=outcome, id=result.item, statement=statement, note=result.reason, result=result)
+    for entry in known.values():
+        if entry.criterion.item in latest.selected:
+            yield _described(entry, "not-run", entry.reason or f"Already {entry.verdict}.")
+
+
+def _described(entry: CriterionStatus, outcome: str, note: str) -> _Check:
+    it = entry.criterion
+    return _Check(outcome=outcome, id=it.id, statement=it.statement, commands=it.commands, at=it.at, note=note)
+
+
+def _with_logs(status: Status, failures: list[_Check]) -> Iterator[_Check]:
+    first_with: dict[str, str] = {}
+    for check in failures:
+        text = excerpt(status, check.result) if check.result else ""
+        if text.strip() and text in first_with:  # criteria often share one command
+            yield replace(check, log_as=first_with[text])
+            continue
+        first_with[text] = check.id
+        lines = [line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…" for line in text.splitlines()]
+        yield replace(check, log="\n".join(lines).strip("\n"))

@@ -1,0 +1,144 @@
+"""A status as pandas frames. They count and list verdicts, and never decide one."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from goalloop.model.base import Grade
+from goalloop.model.status import Status
+from goalloop.report import measures
+
+Row = tuple[object, ...]
+
+_TEXT, _WHOLE, _FLAG, _REAL, _TIME, _TUPLE = "string", "int64", "bool", "float64", "datetime64[us, UTC]", "object"
+_GRADE = pd.CategoricalDtype([grade.name for grade in Grade], ordered=True)
+
+
+def frame(status: Status, name: str) -> pd.DataFrame:
+    """One of items, criteria, requirements, findings, decisions, grades, cycles and results.
+
+    A frame has the same columns and types when it is empty. What is unknown is missing, never zero.
+    """
+    rows, columns = measures.choose("frame", name, _FRAMES)
+    return pd.DataFrame(list(rows(status)), columns=list(columns)).astype(dict(columns))
+
+
+def _name(grade: Grade | None) -> str | None:
+    return None if grade is None else grade.name
+
+
+def _items(status: Status) -> Iterator[Row]:
+    for entry in status.items:
+        item = entry.item
+        yield (
+            *(item.id, item.title, str(item.claim), str(entry.verdict), _name(entry.grade), entry.ready),
+            *(len(entry.criteria), item.depends_on, item.reqs, entry.reason, str(item.at)),
+        )
+
+
+def _criteria(status: Status) -> Iterator[Row]:
+    for entry in measures.criteria(status):
+        it = entry.criterion
+        yield (
+            *(it.id, it.item, it.text, it.commands, it.manual, str(entry.verdict), _name(entry.grade)),
+            *(entry.needs.name, entry.flaky, entry.reason, it.key, str(it.at)),
+        )
+
+
+def _requirements(status: Status) -> Iterator[Row]:
+    for entry in status.requirements:
+        it = entry.requirement
+        yield it.id, it.title, entry.items, str(entry.coverage), str(entry.verdict), str(it.at)
+
+
+def _findings(status: Status) -> Iterator[Row]:
+    for it in status.findings:
+        yield it.code, str(it.severity), it.subject, it.message, it.fix, str(it.at)
+
+
+def _decisions(status: Status) -> Iterator[Row]:
+    for it in status.decisions:
+        yield it.title, it.detail, it.action, it.subjects, str(it.at)
+
+
+def _grades(status: Status) -> Iterator[Row]:
+    for share in measures.grades(status):
+        yield share.key or None, share.label, share.number, share.proven, share.total
+
+
+def _cycles(status: Status) -> Iterator[Row]:
+    for it in status.cycles:
+        yield (
+            *(it.number, it.run, it.started, str(it.stop), it.reason, it.selected, it.closed, it.reopened),
+            *(it.rechecked, it.deferred, it.passed, len(it.failures), it.items, it.claimed_done, it.proven),
+        )
+
+
+def _results(status: Status) -> Iterator[Row]:
+    ids = {entry.criterion.key: entry.criterion.id for entry in measures.criteria(status)}
+    for run in status.runs:
+        for it in () if run.damage else run.results:
+            yield (
+                *(run.id, run.started, it.item, ids.get(it.key), str(it.source), it.passed),
+                *(it.reason, it.exits, it.seconds, it.logs, it.key),
+            )
+
+
+def _columns(names: str, **types: object) -> dict[str, Any]:
+    """The columns in order. Those that are not given a type hold text."""
+    return {name: types.get(name, _TEXT) for name in names.split()}
+
+
+_FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]]] = {
+    "items": (
+        _items,
+        _columns(
+            "id title claim verdict grade ready criteria depends_on requirements reason at",
+            grade=_GRADE,
+            ready=_FLAG,
+            criteria=_WHOLE,
+            depends_on=_TUPLE,
+            requirements=_TUPLE,
+        ),
+    ),
+    "criteria": (
+        _criteria,
+        _columns(
+            "id item text commands manual verdict grade needs flaky reason key at",
+            commands=_TUPLE,
+            manual=_FLAG,
+            grade=_GRADE,
+            needs=_GRADE,
+            flaky=_FLAG,
+        ),
+    ),
+    "requirements": (_requirements, _columns("id title items coverage verdict at", items=_TUPLE)),
+    "findings": (_findings, _columns("code severity subject message fix at")),
+    "decisions": (_decisions, _columns("title detail action subjects at", subjects=_TUPLE)),
+    "grades": (
+        _grades,
+        _columns("grade meaning items proven total", grade=_GRADE, items=_WHOLE, proven=_WHOLE, total=_WHOLE),
+    ),
+    "cycles": (
+        _cycles,
+        _columns(
+            "number run started stop reason selected closed reopened rechecked deferred"
+            " passed failed items claimed_done proven",
+            started=_TIME,
+            **dict.fromkeys(["selected", "closed", "reopened", "rechecked", "deferred"], _TUPLE),
+            **dict.fromkeys(["number", "passed", "failed", "items", "claimed_done", "proven"], _WHOLE),
+        ),
+    ),
+    "results": (
+        _results,
+        _columns(
+            "run started item criterion source passed reason exits seconds logs key",
+            started=_TIME,
+            passed=_FLAG,
+            exits=_TUPLE,
+            seconds=_REAL,
+            logs=_TUPLE,
+        ),
+    ),
+}

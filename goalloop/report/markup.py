@@ -1,0 +1,83 @@
+"""HTML from templates. Everything that reaches a page passes through here, and is escaped."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from goalloop.model.words import clip, count, some
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+_CODE = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+# Controls, marks that reorder the text around them, and the surrogates that stand for undecodable bytes.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Section:
+    """A part of a page, which any notebook displays. As text it is its first sentence."""
+
+    answer: str
+    html: str
+
+    def __repr__(self) -> str:
+        return self.answer
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def section(template: str, answer: str, **values: object) -> Section:
+    body = fill(f"sections/{template}.html.j2", answer=answer, **values)
+    # The last two classes keep Jupyter from typesetting the text between two dollar signs.
+    html = f'{section_style()}<div class="gl tex2jax_ignore mathjax_ignore">{body}</div>'
+    return Section(_printable(answer), html)
+
+
+def fill(template: str, **values: object) -> str:
+    return _printable(_environment().get_template(template).render(values))
+
+
+@cache
+def section_style() -> Markup:
+    rules = re.sub(r"/\*.*?\*/", "", (TEMPLATES / "sections.css").read_text(encoding="utf-8"), flags=re.DOTALL)
+    return Markup(f"<style>{' '.join(rules.split())}</style>")
+
+
+def sentence(text: str, most: int = 600) -> Markup:
+    """Text with its backticked parts set as code. No other Markdown means anything."""
+    parts = _CODE.split(clip(text, most))
+    html = escape(parts[0])
+    for code, after in zip(parts[2::3], parts[3::3], strict=True):
+        html += Markup("<code>{}</code>{}").format(code.strip(), after)
+    return html
+
+
+def moment(when: datetime) -> str:
+    when = when.astimezone(UTC)
+    return f"{when.day} {when:%B %Y, %H:%M} UTC"
+
+
+def _printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", _TERMINAL_CODES.sub("", text))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        clip=clip, counted=count, some=some, sentence=sentence, moment=moment, number="{:,}".format
+    )
+    return environment
