@@ -122,7 +122,7 @@ def test_an_unknown_name_lists_the_known_ones(call, known):
         ("coverage", "1 of 3 requirements has no work, and 1 is proven."),
         ("grades", "2 of 5 items have evidence of grade E3 or better."),
         ("items", "6 items: 1 failed, 2 unverified, 1 stale, 1 proven, 1 dropped."),
-        ("changes", "1 item closed, 1 reopened, 1 rechecked, 1 deferred."),
+        ("changes", "1 item closed, 1 reopened. Earlier work: 1 rechecked, 1 deferred."),
         ("results", "1 of 2 checks failed. 1 criterion has no result from this cycle."),
         ("next", "The next cycle takes C."),
     ],
@@ -134,6 +134,14 @@ def test_a_section_gives_its_answer_first(name, answer):
 
 def test_items_are_listed_by_what_needs_attention():
     assert re.findall(r'class="gl-id"><span>(\w)<', html_of(example(), "items")) == list("CDBEAF")
+
+
+def test_one_common_cause_does_not_crowd_out_the_others():
+    status = status_of([*(entry(f"D{n}", Claim.DONE) for n in range(38)), entry("LAST", Claim.BLOCKED)])
+    text = words(html_of(status, "items"))
+    assert text.startswith("All 39 items are unverified.")
+    assert "31 more like these" in text
+    assert "LAST" in text
 
 
 def test_an_empty_project_shows_no_share_and_no_table():
@@ -174,7 +182,7 @@ def test_ten_thousand_items_are_cut_with_a_count():
         ),
     )
     assert sum(len(html_of(status, name)) for name in SECTIONS) < 200_000
-    assert "9,985 more are not shown" in html_of(status, "items")
+    assert "9,985 more like these" in html_of(status, "items")
 
 
 @pytest.mark.parametrize("name", FRAMES)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from goalloop.formats import expectation, inline
 from goalloop.formats.inline import Span
-from goalloop.model.work import Step
+from goalloop.model.work import Expect, Step
 
 _PROGRAMS = frozenset(
     """[ [[ actionlint awk bash bazel black bun bundle cargo cat cd clang cmake cmp composer coverage ctest curl dart
@@ -19,7 +19,13 @@ _ALONE = frozenset(("jest", "make", "mypy", "nox", "pytest", "rspec", "tox", "ts
 _PREFIX = re.compile(r"(?:[!({]\s*|[A-Za-z_]\w*=\S*\s+|(?:env|time)\s+|timeout\s+\d+\w?\s+)*")
 _SCRIPT = re.compile(r"(?:\./|(?:\.venv|venv|node_modules)/)[\w./-]+|(?:bin|scripts)/[\w./-]+\.sh|python3\.\d+")
 _QUOTED = re.compile(r"'[^']*'|\"(?:\\.|[^\"\\])*\"")
-_PLACEHOLDER = re.compile(r"(?<![<\w])<[A-Za-z][\w -]*>|\[[a-z]{2,}[-_ ][a-z]{2,}\]|\s(?:\.\.\.|…)(?:\s|$)")
+# A placeholder shows that a span is an illustration, and a command that destroys work runs only on "verified by".
+_UNSAFE = re.compile(
+    r"(?<![<\w])<[A-Za-z][\w -]*>|\[[a-z]{2,}[-_ ][a-z]{2,}\]|\s(?:\.\.\.|…)(?:\s|$)|"
+    r"\bgit\s+(?:checkout|switch|restore|reset|clean|push|pull|stash|rebase|merge(?!-)|commit|rm|branch\s+-[dD]|"
+    r"worktree\s+(?!list))|\b(?:rm|sudo|dd)\s|\b(?:npm|cargo|poetry|uv)\s+publish|\bgh\s+\w+\s+(?:merge|close|delete)|"
+    r"\b(?:terraform|kubectl|helm|docker)\s+(?:apply|destroy|delete|uninstall|push)|\s-delete\b"
+)
 
 _MARKER = re.compile(
     r"\b(?:(?:verif(?:y|ied)|checked)\s+(?:by|with|via|using)\b[*_]*:?|(?:measured\s+by|verify|verification)[*_]*:)"
@@ -38,7 +44,8 @@ _QUOTING = re.compile(
 _SUBJECT = re.compile(
     r"\b(?:calls?|runs|uses?|invokes?|executes?|via|to|if|when(?:ever)?|after|before|until|unless|from|of|by)\s+$", re.I
 )
-_JOIN = re.compile(r"[\s,;]*(?:(?:and|then|&&|plus|\+)[\s,]*)*(?=`)", re.I)
+_JOIN = re.compile(rf"[\s,;]*(?:(?:and|then|&&|plus|\+)[\s,]*)*(?P<marker>{_MARKER.pattern})?(?=`)", re.I)
+_HOW = re.compile(r"[\s,;—–-]*measured by[^`]*", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,44 +88,54 @@ def find(text: str, block: str = "") -> Commands:
 
 
 def _is_meant(prose: str, span: Span, at: dict[int, Span]) -> bool:
-    if not reads_as_command(_command(span.code)) or _PLACEHOLDER.search(_QUOTED.sub("", span.code)):
+    """Whether a span that no "verified by" announces is there to be run."""
+    if not reads_as_command(_command(span.code)) or _UNSAFE.search(_QUOTED.sub("", span.code)):
         return False
-    before = prose[: span.start]
-    if _QUOTING.search(before[-30:]) and _COLON.search(before):
+    before = prose[max(span.start - 30, 0) : span.start]
+    if _QUOTING.search(before) and _COLON.search(before):
         return False
-    reading = expectation.read(prose, span.end, lambda position: at[position].code if position in at else "")
+    reading = _expected(prose, span, at)
     if reading.expects:
-        return not _SUBJECT.search(before[-20:])
-    if not (_OPENING.fullmatch(before) or _COLON.search(before[-20:])):
+        return not _SUBJECT.search(before)
+    if not (_OPENING.fullmatch(prose, 0, span.start) or _COLON.search(before)):
         return False
-    rest = prose[reading.end :]
-    joined = _JOIN.match(rest)
-    if joined and reads_as_command(at[reading.end + joined.end()].code if reading.end + joined.end() in at else ""):
-        return _is_meant(" " * (reading.end + joined.end()) + rest[joined.end() :], at[reading.end + joined.end()], at)
-    return not rest.strip(" .") or rest.lstrip()[0] in "—–" or expectation.is_spoken(prose, span.end)
+    while not reading.expects and (following := _following(prose, reading, at, marked=False)):
+        span, reading = following, _expected(prose, following, at)
+    rest = prose[reading.end :].strip(" .")
+    return bool(reading.expects) or not rest or rest[0] in "—–" or expectation.is_spoken(prose, span.end)
 
 
-def _read_steps(statement: str, text: str, prose: str, at: dict[int, Span], span: Span, *, marked: bool) -> Commands:
+def _expected(prose: str, span: Span, at: dict[int, Span]) -> expectation.Reading:
+    return expectation.read(prose, span.end, lambda position: at[position].code if position in at else "")
+
+
+def _following(prose: str, reading: expectation.Reading, at: dict[int, Span], *, marked: bool) -> Span | None:
+    """The next of several commands that are joined by AND."""
+    joined = _JOIN.match(prose, reading.end)
+    if not joined or not (span := at.get(joined.end())):
+        return None
+    if joined["marker"]:
+        return span
+    if reading.expects and reading.expects[-1].kind in (Expect.TEXT, Expect.EXACT):
+        # In "prints `a` and `b`", the second span is more text.
+        return span if reads_as_command(span.code) and _expected(prose, span, at).expects else None
+    if marked:
+        return span if reads_as_command(span.code) or "and" in joined[0].lower() else None
+    return span if reads_as_command(span.code) and not _UNSAFE.search(_QUOTED.sub("", span.code)) else None
+
+
+def _read_steps(statement: str, text: str, prose: str, at: dict[int, Span], first: Span, *, marked: bool) -> Commands:
     steps = []
-    while True:
-        reading = expectation.read(prose, span.end, lambda position: at[position].code if position in at else "")
+    span: Span | None = first
+    while span:
+        reading = _expected(prose, span, at)
         steps.append(Step(_command(span.code), reading.expects))
-        joined = _JOIN.match(prose, reading.end) or _MARKER.match(prose, _after_and(prose, reading.end))
-        following = at.get(joined.end()) if joined else None
-        if not following or not (reads_as_command(following.code) or (marked and prose[reading.end : following.start].strip())):
-            break
-        span = following
-    rest = prose[reading.end :]
-    how = re.match(r"[\s,;—–-]*measured by[^`]*$", rest, re.I)
-    unclear = "" if how or expectation.is_remark(rest) else text[reading.end :].replace("\0", "").strip(" ,;")
+        span = _following(prose, reading, at, marked=marked)
     if not all(step.command for step in steps):
         return Commands(statement)
-    return Commands(statement, tuple(steps), unclear)
-
-
-def _after_and(prose: str, start: int) -> int:
-    match = re.compile(r"[\s,;.]*(?:and\s+)?", re.I).match(prose, start)
-    return match.end() if match else start
+    rest = prose[reading.end :]
+    understood = _HOW.fullmatch(rest) or expectation.is_remark(rest)
+    return Commands(statement, tuple(steps), "" if understood else text[reading.end :].replace("\0", "").strip(" ,;"))
 
 
 def _command(code: str) -> str:

@@ -27,7 +27,7 @@ _RELATION = "|".join(_COMPARE.values())
 _UNIT = r"(?:\s+(?:matching\s+)?(?P<unit>lines?|match(?:es)?|hits?|results?|occurrences?)\b)?"
 _EXITS = r"(?:exit(?:s|ing)?(?:\s+with)?(?:\s+an?)?|(?:returns?|returning|with)(?:\s+an?)?(?=\s+exit))"
 _STATUS = r"(?:\s+(?:exit\s+)?(?:code|status))?(?:\s+of)?:?\s*"
-_EMPTY = r"(?:nothing|no\s+(?:output|results?|match(?:es)?|hits?|lines)|empty(?:\s+(?:stdout|output))?)\b"
+_EMPTY = r"(?:nothing|no\s+(?:output|results?|match(?:es)?|hits?|lines)|empty(?:\s+(?:stdout|output))?)(?![\w-])"
 _CLEAN = r"(?:\s+with(?:out|\s+(?:0|zero|no))\s+(?:\w+\s+)?(?:failures|errors))?"
 
 # Words that ask for something. Left over after the clauses, they mean that an expectation was missed.
@@ -37,7 +37,7 @@ _DEMAND = re.compile(
     re.I,
 )
 _QUALIFIER = re.compile(r"(?:in|on|at|for|from|with|after|across|against|using|total|locally|end-to-end|all)\b", re.I)
-_SPOKEN = re.compile(rf"(?:{_VERB}|exit(?:s|ing)?|pass(?:es)?|succeeds?|fails?|runs|completes|reports)\b", re.I)
+_SPOKEN = re.compile(rf"(?:{_VERB}|exit(?:s|ing)?|pass(?:es)?|succeeds?|fails?|runs|completes)\b", re.I)
 _INSISTS = re.compile(rf"\s*(?:should|must|expect\w*|{_VERB}|exits?|{_RELATION}|{_EMPTY})(?!\w)", re.I)
 
 _Code = Callable[[int], str]
@@ -101,7 +101,10 @@ _CLAUSES: list[tuple[re.Pattern[str], _Clause]] = [
             rf"{_VERB}\s+(?:(?:a|at\s+least\s+one)\s+(?:match|hit|result)|matches|non-?empty(?:\s+output)?)\b",
             _fixed(Expect.MATCH),
         ),
-        (rf"{_VERB}(?:\s+(?:a\s+(?:number|count|value)(?:\s+of)?|the\s+text))?:?\s*(?P<relation>{_RELATION})?{_AMOUNT}", _amount),
+        (
+            rf"{_VERB}(?:\s+(?:a\s+(?:number|count|value)(?:\s+of)?|the\s+text))?:?\s*(?P<relation>{_RELATION})?{_AMOUNT}",
+            _amount,
+        ),
         (rf"(?:is\s+)?(?P<relation>{_RELATION}){_AMOUNT}", _amount),
         (
             rf"(?:{_VERB}(?:\s+the\s+text)?|(?:output|stdout)\s+(?:contains|includes))\s+(?:[\"“]([^\"“”`]+)[\"”]|(`+))",

@@ -130,15 +130,16 @@ def read_bytes(path: Path, name: str) -> bytes:
         raise UnreadableError(Location(name), f"{problem.strerror}.", "Check its permissions.") from None
 
 
-def write_atomic(path: Path, data: bytes) -> None:
+def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Leaves the old content or the new, never a part of either."""
     draft = path.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.goalloop-draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("wb") as stream:
             stream.write(data)
-            stream.flush()
-            os.fsync(stream.fileno())
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
         if path.exists():
             draft.chmod(path.stat().st_mode)
         draft.replace(path)

@@ -10,6 +10,27 @@ from goalloop.model.work import Item, Requirement
 
 PROFILES = ("build", "research", "learning", "writing", "ops", "portfolio", "decision")
 POLICIES = ("strict", "feature-review", "lean")
+LOOP_FILES = frozenset(
+    (
+        "active-goal.md",
+        "backlog.md",
+        "completion-packet.md",
+        "control.md",
+        "goal.md",
+        "goalloop.yml",
+        "index.md",
+        "loop.md",
+        "operability-handoff.md",
+        "oracles.md",
+        "questions.md",
+        "requirement-coverage.md",
+        "safety-control.md",
+        "stage-plan.md",
+        "state.md",
+        "verifier-change-request.md",
+        "verifier.md",
+    )
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -93,7 +93,6 @@ class Content:
 
     commit: str = ""
     differs: Mapping[str, str] | None = None  # path -> hash, or "" if deleted; None when too many differ
-    outputs: Mapping[str, str] = field(default_factory=dict)  # files that checks wrote, path -> hash
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -109,6 +108,7 @@ class Run:
     content: Content = field(default_factory=Content)
     results: tuple[Result, ...] = ()
     cycle: Cycle | None = None
-    moved: tuple[str, ...] = ()  # files that changed while it ran
+    outputs: Mapping[str, str] = field(default_factory=dict)  # files that its checks created, path -> hash
+    moved: tuple[str, ...] = ()  # other files that changed while it ran
     finished: bool = False
     damage: str = ""  # why it cannot be trusted

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from goalloop.model.base import Claim, Finding, Grade, Location, Verdict
 from goalloop.model.project import Project
-from goalloop.model.records import Cycle, Result, Run
-from goalloop.model.words import count
+from goalloop.model.records import Cycle, Result, Run, Source
+from goalloop.model.words import are, count
 from goalloop.model.work import Criterion, Item, Requirement
 
 
@@ -23,8 +23,19 @@ class CriterionStatus:
     result: Result | None = None  # the one that decided
     fresh: bool = False  # whether that result is of the present content
     flaky: bool = False
-    runnable: bool = False
+    obstacle: str = ""  # why its commands would prove nothing
+    unmatched: tuple[str, ...] = ()  # those of its `inputs` that match no file
     needs_person: bool = False  # nothing but a person's review or acceptance is missing
+
+    @property
+    def runnable(self) -> bool:
+        return bool(self.criterion.steps) and not self.obstacle
+
+    @property
+    def due(self) -> bool:
+        """Whether running it could tell something new."""
+        ran = self.fresh and self.result is not None and self.result.passed and self.result.source is Source.COMMAND
+        return self.runnable and not ran
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +47,17 @@ class ItemStatus:
     criteria: tuple[CriterionStatus, ...]
     reason: str = ""  # why it is not proven
     changed: tuple[str, ...] = ()  # the files that made it stale, where they can be known
+    delivered: bool = False  # all that its deliverable names exists and is not empty
+
+    @property
+    def waits_for_person(self) -> bool:
+        left = [entry for entry in self.criteria if not entry.verdict.closes]
+        return bool(left) and all(entry.needs_person for entry in left)
+
+    @property
+    def disproved(self) -> bool:
+        """Claimed done, and not borne out even on other content."""
+        return self.item.claim is Claim.DONE and self.verdict in (Verdict.FAILED, Verdict.UNVERIFIED, Verdict.WEAK)
 
 
 class Coverage(StrEnum):
@@ -67,15 +89,14 @@ class Summary:
     def __str__(self) -> str:
         if not self.items:
             return "There are no items yet, so nothing is claimed or proven."
-        verb = "is" if self.claimed_done == 1 else "are"
-        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {verb} claimed done, and "
-        text += f"{self.proven:,} {'is' if self.proven == 1 else 'are'} proven" if self.proven else "none is proven"
+        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {are(self.claimed_done)} claimed done, and "
+        text += f"{self.proven:,} {are(self.proven)} proven" if self.proven else "none is proven"
         if unclaimed := self.proven - self.done_and_proven:
             text += f" ({unclaimed:,} not yet closed)"
         if self.waived:
             text += f", with {self.waived:,} waived"
         if self.uncovered:
-            verb = "has" if self.uncovered == 1 else "have"
+            verb = are(self.uncovered, "has", "have")
             text += f"; {self.uncovered:,} of {count(self.requirements, 'requirement')} {verb} no work"
         return text + "."
 

@@ -1,5 +1,6 @@
 """Phrases that messages, pages and generated files share."""
 
+import shlex
 from collections.abc import Iterable
 
 
@@ -19,3 +20,12 @@ def clip(text: str, most: int = 100) -> str:
     """One line of at most `most` characters."""
     line = " ".join(text.split())
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def command(verb: str, *arguments: str) -> str:
+    """A goalloop command in backticks, safe to paste into a shell."""
+    return f"`{' '.join(['goalloop', verb, *map(shlex.quote, arguments)])}`"
+
+
+def are(number: int, singular: str = "is", plural: str = "are") -> str:
+    return singular if number == 1 else plural

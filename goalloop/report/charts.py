@@ -48,8 +48,7 @@ def chart(status: Status, name: str) -> Chart:
 def _progress(status: Status) -> Chart:
     points = measures.progress(status)
     spoken = [
-        f"{'Now' if point.label == measures.NOW else f'Cycle {point.label}'}: "
-        f"{point.scope:,} in scope, {point.claimed:,} claimed done, {point.proven:,} proven."
+        f"{point.label}: {point.scope:,} in scope, {point.claimed:,} claimed done, {point.proven:,} proven."
         for point in points[-_SPOKEN_POINTS:]
     ]
     alt = " ".join(["Items by cycle." if len(spoken) == len(points) else "Items in the latest cycles.", *spoken])

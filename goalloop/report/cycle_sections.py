@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import wraps
 
 from goalloop.actions.load import excerpt
-from goalloop.model.base import Location, Stop
+from goalloop.model.base import GOAL, Location, Stop
 from goalloop.model.records import Cycle, Result
 from goalloop.model.status import CriterionStatus, Status
 from goalloop.model.words import count, some
@@ -15,11 +15,10 @@ from goalloop.report.markup import Section, section
 MOST_NAMES = 8
 MOST_FAILURES = 8
 MOST_ROWS = 30
-_LONGEST_LINE = 300
 
 _STOPS = {
     Stop.CHECKPOINT: "Checkpoint reached",
-    Stop.FAILED_VERIFIER: "Stopped: the work is not proven",
+    Stop.FAILED_VERIFIER: "Stopped: a check failed",
     Stop.SAME_FAILURE: "Stopped: the same failure again",
     Stop.RED_DECISION: "Stopped: a decision is needed",
     Stop.NEEDS_HUMAN: "Stopped: a person is needed",
@@ -71,23 +70,25 @@ def cycle(status: Status, latest: Cycle) -> Section:
 @_of_latest
 def changes(status: Status, latest: Cycle) -> Section:
     moved = {*latest.closed, *latest.reopened}
+    still_open = tuple(name for name in latest.selected if name not in moved and name != GOAL)
+    held = tuple(name for name in latest.rechecked if name not in moved)
+    all_hold = all(name in status.by_id and status.by_id[name].verdict.closes for name in held)
     groups = [
         ("Reopened", "failed", "was proven, and now fails", latest.regressed),
         ("Reopened", "failed", "was claimed done, and is not proven", latest.refuted),
         ("Closed", "proven", "proven in this cycle", latest.closed),
-        ("Still open", "unverified", "selected, and not proven", _open(status, latest, moved)),
-        ("Rechecked", "passed", "closed earlier, and run again", tuple(i for i in latest.rechecked if i not in moved)),
+        ("Still open", "unverified", "selected, and not closed", still_open),
+        ("Rechecked", "passed" if all_hold else "unverified", "closed earlier, and run again", held),
         ("Deferred", "stale", "left stale by the time budget", latest.deferred),
     ]
-    counted = {
-        "closed": latest.closed,
-        "reopened": latest.reopened,
-        "rechecked": latest.rechecked,
-        "deferred": latest.deferred,
-    }
-    happened = [(len(ids), verb) for verb, ids in counted.items() if ids]
-    parts = [f"{n:,} {verb}" if index else f"{count(n, 'item')} {verb}" for index, (n, verb) in enumerate(happened)]
-    answer = f"{', '.join(parts)}." if parts else "No item was closed or reopened."
+    closed, reopened = len(latest.closed), len(latest.reopened)
+    if closed:
+        answer = f"{count(closed, 'item')} closed" + (f", {reopened:,} reopened." if reopened else ".")
+    else:
+        answer = f"{count(reopened, 'item')} reopened." if reopened else "No item was closed or reopened."
+    earlier = {"rechecked": latest.rechecked, "deferred": latest.deferred}
+    if parts := [f"{len(ids):,} {verb}" for verb, ids in earlier.items() if ids]:
+        answer += f" Earlier work: {', '.join(parts)}."
     shown = [group for group in groups if group[3]]
     return section("changes", answer, groups=shown, by_id=status.by_id, most=MOST_NAMES)
 
@@ -117,11 +118,6 @@ def next_work(status: Status, latest: Cycle) -> Section:
     return section("next", answer, rows=rows[:MOST_NAMES], total=len(rows), next_action=status.next_action)
 
 
-def _open(status: Status, latest: Cycle, moved: set[str]) -> tuple[str, ...]:
-    entries = (status.by_id[name] for name in latest.selected if name in status.by_id and name not in moved)
-    return tuple(entry.item.id for entry in entries if not entry.verdict.closes)
-
-
 def _checks(status: Status, latest: Cycle) -> Iterator[_Check]:
     """Every result of the cycle's run, and then the selected items' criteria that have none."""
     known = {entry.criterion.key: entry for entry in measures.criteria(status)}
@@ -136,7 +132,7 @@ def _checks(status: Status, latest: Cycle) -> Iterator[_Check]:
             yield _Check(outcome=outcome, id=result.item, statement=statement, note=result.reason, result=result)
     for entry in known.values():
         if entry.criterion.item in latest.selected:
-            yield _described(entry, "not-run", entry.reason or f"Already {entry.verdict}.")
+            yield _described(entry, "not-run", f"Already {entry.verdict}." if entry.verdict.closes else entry.reason)
 
 
 def _described(entry: CriterionStatus, outcome: str, note: str) -> _Check:
@@ -148,9 +144,8 @@ def _with_logs(status: Status, failures: list[_Check]) -> Iterator[_Check]:
     first_with: dict[str, str] = {}
     for check in failures:
         text = excerpt(status, check.result) if check.result else ""
-        if text.strip() and text in first_with:  # criteria often share one command
+        if text and text in first_with:  # criteria often share one command
             yield replace(check, log_as=first_with[text])
             continue
         first_with[text] = check.id
-        lines = [line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…" for line in text.splitlines()]
-        yield replace(check, log="\n".join(lines).strip("\n"))
+        yield replace(check, log=text)

@@ -48,7 +48,7 @@ def progress(points: Sequence[Point]) -> Figure:
         # Lines that coincide, as claimed and proven should, hide each other. So bars are used while they fit.
         (_bars if len(points) <= _MOST_BARS else _lines)(axes, points)
         axes.set_ylim(0, max(1, *(point.scope for point in points)) * 1.13)
-        axes.set(xlabel="Cycle", ylabel="Items")
+        axes.set_ylabel("Items")
         axes.yaxis.set_major_locator(MaxNLocator(nbins=5, integer=True))
         axes.yaxis.set_major_formatter("{x:,.0f}")
         figure.legend(loc="outside upper left", ncols=3, borderaxespad=0)
@@ -114,5 +114,5 @@ def _lines(axes: Axes, points: Sequence[Point]) -> None:
     axes.grid(axis="y", color=_RULE)
     axes.set_xlim(0, len(points) - 1)
     # Counted back from the end, so that the latest point always has its label.
-    ticks = across[:: -(len(points) // _MOST_BARS + 1)]
+    ticks = across[:: -(len(points) // 8 + 1)]
     axes.set_xticks(ticks, [points[index].label for index in ticks])

@@ -7,11 +7,9 @@ from typing import TypeVar
 
 from goalloop.model.base import Claim, GoalloopError, Grade, Verdict
 from goalloop.model.status import Coverage, CriterionStatus, ItemStatus, Status
-from goalloop.model.words import count
+from goalloop.model.words import are, count
 
 T = TypeVar("T")
-
-NOW = "now"
 
 COVERAGE = {
     Coverage.NO_ITEM: "No work",
@@ -26,7 +24,7 @@ GRADES = {
     Grade.E2: "An attached log or own review",
     Grade.E1: "The file exists",
     Grade.E0: "Only a claim",
-    None: "No evidence",
+    None: "No passing evidence",
 }
 
 
@@ -68,10 +66,10 @@ def criteria(status: Status) -> list[CriterionStatus]:
 
 def progress(status: Status) -> list[Point]:
     """A point for each cycle, and one for now unless the last cycle already says the same."""
-    points = [Point(str(cycle.number), cycle.items, cycle.claimed_done, cycle.proven) for cycle in status.cycles]
+    points = [Point(f"Cycle {it.number}", it.items, it.claimed_done, it.proven) for it in status.cycles]
     now = (status.summary.items, status.summary.claimed_done, status.summary.proven)
     if not points or now != (points[-1].scope, points[-1].claimed, points[-1].proven):
-        points.append(Point(NOW, *now))
+        points.append(Point("Now", *now))
     return points
 
 
@@ -100,19 +98,19 @@ def part(number: int, total: int, noun: str, singular: str, plural: str) -> str:
         return f"All {count(total, noun)} {plural}"
     if number == 0:
         return f"No {noun} {singular}"
-    return f"{number:,} of {count(total, noun)} {singular if number == 1 else plural}"
+    return f"{number:,} of {count(total, noun)} {are(number, singular, plural)}"
 
 
 def progress_answer(status: Status) -> str:
     if not status.cycles:
         return "No cycle has run yet, so there is no history to draw."
     last = status.cycles[-1]
-    text = f"After {count(len(status.cycles), 'cycle')}, {last.proven:,} of {count(last.items, 'item')} "
-    moved = progress(status)[-1].label == NOW
-    verbs = ("was", "were") if moved else ("is", "are")
-    text += f"{verbs[last.proven != 1]} proven"
-    if moved:
-        return f"{text}; now it is {status.summary.proven:,} of {status.summary.items:,}."
+    subject = f"{last.proven:,} of {count(last.items, 'item')}" if last.proven else "no item"
+    text = f"After {count(len(status.cycles), 'cycle')}, {subject}"
+    now = status.summary
+    if (now.proven, now.items) != (last.proven, last.items):
+        return f"{text} {are(last.proven or 1, 'was', 'were')} proven; now it is {now.proven:,} of {now.items:,}."
+    text += f" {are(last.proven or 1)} proven"
     if len(status.cycles) == 1:
         return f"{text}."
     change = last.proven - status.cycles[-2].proven
@@ -125,7 +123,7 @@ def coverage_answer(status: Status) -> str:
     if not total:
         return "No requirements are recorded, so coverage is unknown."
     proven = sum(share.proven for share in coverage(status))
-    proof = f"{proven:,} {'is' if proven == 1 else 'are'} proven" if proven else "none is proven"
+    proof = f"{proven:,} {are(proven)} proven" if proven else "none is proven"
     if uncovered:
         return f"{part(uncovered, total, 'requirement', 'has', 'have')} no work, and {proof}."
     return f"{part(total, total, 'requirement', 'has', 'have')} work, and {proof}."

@@ -93,17 +93,16 @@ class _Watch:
 
     def finished(self, cell: NotebookNode, cell_index: int, execute_reply: Mapping[str, Any]) -> None:
         reply = execute_reply["content"]
-        # An object that fails while it is displayed leaves an error in the outputs and none in the reply.
-        errors = [output for output in cell.outputs if output.output_type == "error"]
-        fault: Mapping[str, Any] = reply if reply["status"] != "ok" else next(iter(errors), {})
-        name, message = fault.get("ename", "an error"), " ".join(fault.get("evalue", "").splitlines())
+        name, message = reply.get("ename", reply["status"]), " ".join(reply.get("evalue", "").splitlines())
+        advice = "Run the notebook in Jupyter to see the traceback."
         if name == "SystemExit" or any(part.get("source") == "ask_exit" for part in reply.get("payload", ())):
             raise GoalloopError(f"{self.place}: the cell exits, so the notebook cannot finish. Remove the exit.")
-        if fault and name in _our_errors():
-            raise GoalloopError(message)
-        if fault:
+        if reply["status"] != "ok" and name != "NoneType":
             detail = clip(f"{name}: {message}" if message else name, 300).rstrip(".")
-            raise GoalloopError(f"{self.place}: {detail}. Run the notebook in Jupyter to see the traceback.")
+            raise GoalloopError(message if name in _our_errors() else f"{self.place}: {detail}. {advice}")
+        # When a value fails as it is displayed, the reply has no exception to name.
+        if reply["status"] != "ok" or any(output.output_type == "error" for output in cell.outputs):
+            raise GoalloopError(f"{self.place}: a value could not be displayed. {advice}")
 
 
 def _our_errors() -> set[str]:

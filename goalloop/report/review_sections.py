@@ -5,12 +5,13 @@ from collections import Counter
 from goalloop.model.base import Claim, Verdict
 from goalloop.model.records import Run, Source
 from goalloop.model.status import Coverage, ItemStatus, Status
-from goalloop.model.words import count
+from goalloop.model.words import are, count
 from goalloop.report import measures
 from goalloop.report.markup import Section, section
 
 MOST_DECISIONS = 5
 MOST_ROWS = 15
+MOST_OF_A_KIND = 3
 
 _WORST_FIRST = {verdict: rank for rank, verdict in enumerate(Verdict)}
 _BAREST_FIRST = {coverage: rank for rank, coverage in enumerate(Coverage)}
@@ -30,7 +31,7 @@ def decisions(status: Status) -> Section:
     if not number:
         answer = "Nothing needs a decision."
     else:
-        answer = f"{count(number, 'matter')} {'needs' if number == 1 else 'need'} a decision"
+        answer = f"{count(number, 'matter')} {are(number, 'needs', 'need')} a decision"
         answer += f"; these are the {MOST_DECISIONS} most urgent." if number > MOST_DECISIONS else "."
     shown = status.decisions[:MOST_DECISIONS]
     return section("decisions", answer, decisions=shown, total=number, next_action=status.next_action)
@@ -70,10 +71,24 @@ def items(status: Status) -> Section:
     parts = [f"{verdicts[verdict]:,} {verdict}" for verdict in Verdict if verdicts[verdict]]
     if status.summary.dropped:
         parts.append(f"{status.summary.dropped:,} dropped")
-    answer = f"{count(len(status.items), 'item')}: {', '.join(parts)}." if parts else "There are no items yet."
-    rows = sorted(status.items, key=_urgency)
-    whole = status.whole if status.whole.criteria else None
-    return section("items", answer, rows=rows[:MOST_ROWS], total=len(rows), whole=whole)
+    total = len(status.items)
+    if len(parts) == 1:
+        answer = f"{measures.part(total, total, 'item', 'is', 'are')} {next(iter(verdicts), 'dropped')}."
+    else:
+        answer = f"{count(total, 'item')}: {', '.join(parts)}." if parts else "There are no items yet."
+    # In a long list each kind gets a few rows and a count, or one common cause would crowd out all the others.
+    kinds: dict[tuple[Claim, Verdict, bool], list[ItemStatus]] = {}
+    for entry in sorted(status.items, key=_urgency):
+        kinds.setdefault((entry.item.claim, entry.verdict, entry.ready), []).append(entry)
+    most = total if total <= MOST_ROWS else max(MOST_OF_A_KIND, MOST_ROWS // len(kinds))
+    groups = [
+        (entries, []) if len(entries) <= most + 1 else (entries[:most], [entry.item.id for entry in entries[most:]])
+        for entries in kinds.values()
+    ]
+    shown = sum(len(rows) for rows, _ in groups)
+    if status.whole.criteria:
+        groups.append(([status.whole], []))
+    return section("items", answer, groups=groups, shown=shown, total=total)
 
 
 def _urgency(entry: ItemStatus) -> tuple[bool, bool, bool, bool, bool, int]:

@@ -1,0 +1,191 @@
+"""Runs criteria and writes their results to the ledger, each as soon as it is known."""
+
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from goalloop.actions.load import Survey
+from goalloop.evidence import environment, ledger, logs
+from goalloop.evidence.fingerprint import Tree
+from goalloop.evidence.runner import Runner
+from goalloop.evidence.secrets import mask
+from goalloop.formats.text import inside, write_atomic
+from goalloop.model.base import GoalloopError
+from goalloop.model.records import Execution, Result
+from goalloop.model.words import clip
+from goalloop.model.work import Criterion, Step
+from goalloop.rules import outcome, shell
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """A command starts or, with `seconds`, has ended."""
+
+    done: int
+    total: int
+    command: str
+    seconds: float | None = None
+    failure: str = ""
+
+    def __str__(self) -> str:
+        word = "run " if self.seconds is None else "FAIL" if self.failure else "pass"
+        took = "" if self.seconds is None else f" ({self.seconds:.1f} s)"
+        return f"[{self.done + (self.seconds is None)}/{self.total}] {word} {clip(self.command, 80)}{took}"
+
+
+Progress = Callable[[Tick], None]
+
+
+def print_progress(tick: Tick) -> None:
+    print(tick, file=sys.stderr, flush=True)
+
+
+@dataclass(frozen=True, slots=True)
+class _Judged:
+    failure: str
+    exit: int | None
+    seconds: float
+    log: str
+
+
+@contextmanager
+def recording(before: Survey, kind: str, criteria: Sequence[Criterion] = (), run: str = "") -> Iterator[ledger.Writer]:
+    """A new run of the ledger. The caller holds the lock."""
+    if run and not ledger.RUN_ID.fullmatch(run):
+        raise GoalloopError(f"{run!r} is not a run id. Leave `run_id` out, and one is made.")
+    folder = inside(before.status.project.folder, ledger.FOLDER)
+    content = before.tree.summary(criteria)
+    with ledger.Writer(folder, run or ledger.new_run_id(), kind, content, before.status.runs) as writer:
+        yield writer
+
+
+def write_log(before: Survey, name: str, text: str) -> str:
+    path = f"{logs.FOLDER}/{name}.txt"
+    write_atomic(inside(before.status.project.folder, path), text.encode(errors="replace"), durable=False)
+    return path
+
+
+def distinct(criteria: Iterable[Criterion]) -> dict[str, list[Criterion]]:
+    """Each script that these criteria need, in order, with the criteria that share it."""
+    users: dict[str, dict[str, Criterion]] = defaultdict(dict)
+    for criterion in criteria:
+        for step in criterion.steps:
+            users[shell.script(step)].setdefault(criterion.key, criterion)
+    return {script: list(sharing.values()) for script, sharing in users.items()}
+
+
+class Checks:
+    """One pass over some criteria. Identical commands run once."""
+
+    def __init__(self, before: Survey, writer: ledger.Writer, jobs: int, progress: Progress) -> None:
+        if jobs < 1:
+            raise GoalloopError(f"`jobs` is {jobs}. It must be at least 1.")
+        self.before, self.writer, self.jobs, self.progress = before, writer, jobs, progress
+        self.project = before.status.project
+        self.results: list[Result] = []
+        self._judged: dict[Step, _Judged] = {}
+        self._done = self._total = 0
+
+    def run(self, needed: Sequence[Criterion], optional: Sequence[Criterion] = (), budget: float = 0) -> list[Result]:
+        """`optional` criteria come last, and none of them is started once they have taken `budget` seconds."""
+        criteria = [*needed, *optional]
+        # Taken before anything runs: a result is about the content that the check started from.
+        self._fingerprints = {criterion.key: self.before.tree.fingerprint(criterion) for criterion in criteria}
+        self._users = distinct(criteria)
+        self._total = len(self._users)
+        first = distinct(needed)
+        try:
+            with (
+                ThreadPoolExecutor(self.jobs) as pool,
+                Runner(self.project.root, {environment.RUNNING: str(self.project.folder)}) as runner,
+            ):
+                self._run_all(pool, runner, first, float("inf"))
+                rest = [script for script in self._users if script not in first]
+                self._run_all(pool, runner, rest, time.monotonic() + budget)
+        finally:
+            if self._users and not self.writer.broken:
+                self._settle(criteria)
+        return self.results
+
+    def _run_all(self, pool: ThreadPoolExecutor, runner: Runner, scripts: Iterable[str], deadline: float) -> None:
+        running: dict[Future[Execution], str] = {}
+
+        def collect(down_to: int) -> None:
+            while len(running) > down_to:
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    self._record(running.pop(future), future.result())
+
+        for script in scripts:
+            collect(self.jobs - 1)
+            if time.monotonic() >= deadline:
+                break
+            users = self._users[script]
+            self.progress(Tick(self._done, self._total, mask(self._steps(script)[0].command)))
+            running[pool.submit(runner.run, script, max(map(self._timeout, users)))] = script
+        collect(0)
+
+    def _steps(self, script: str) -> list[Step]:
+        steps = (step for criterion in self._users[script] for step in criterion.steps)
+        return [step for step in dict.fromkeys(steps) if shell.script(step) == script]
+
+    def _timeout(self, criterion: Criterion) -> float:
+        return criterion.timeout or self.project.settings.timeout
+
+    def _record(self, script: str, execution: Execution) -> None:
+        self._done += 1
+        steps = self._steps(script)
+        command, log = steps[0].command, ""
+        if execution.stdout.strip() or execution.stderr.strip():
+            log = write_log(self.before, f"{self.writer.id}-{self._done}", logs.of_execution(command, execution))
+        for step in steps:
+            failure = outcome.failure(step, execution)
+            if failure:
+                # Judged again on masked output, so that a reason which quotes half a line cannot hold half a secret.
+                masked = replace(
+                    execution, stdout=logs.bounded(execution.stdout), stderr=logs.bounded(execution.stderr)
+                )
+                failure = mask(outcome.failure(step, masked)) or "did not print what was expected"
+            self._judged[step] = _Judged(failure, execution.exit, execution.seconds, log)
+        for criterion in self._users[script]:
+            if all(step in self._judged for step in criterion.steps):
+                self._write(criterion, [self._judged[step] for step in criterion.steps])
+        failure = next((self._judged[step].failure for step in steps if self._judged[step].failure), "")
+        self.progress(Tick(self._done, self._total, mask(command), execution.seconds, failure))
+
+    def _write(self, criterion: Criterion, judged: list[_Judged]) -> None:
+        limit = self._timeout(criterion)
+        # A shared command had the longest of its users' time-outs; each is still held to its own.
+        reasons = [one.failure or (f"took over its {limit:g} s" if one.seconds > limit else "") for one in judged]
+        failed = [(number, reason) for number, reason in enumerate(reasons) if reason]
+        reason = "" if not failed else f"command {failed[0][0] + 1} " * (len(judged) > 1) + failed[0][1]
+        shown = [judged[number] for number, _ in failed] or judged
+        result = Result(
+            run=self.writer.id,
+            key=criterion.key,
+            item=criterion.item,
+            passed=not failed,
+            fingerprint=self._fingerprints[criterion.key],
+            reason=reason,
+            exits=tuple(one.exit for one in judged),
+            seconds=round(sum(one.seconds for one in judged), 3),
+            logs=tuple(dict.fromkeys(one.log for one in shown if one.log)),
+        )
+        self.writer.result(result, commands=[mask(command) for command in criterion.commands])
+        self.results.append(result)
+
+    def _settle(self, criteria: Sequence[Criterion]) -> None:
+        """Notes the files that the checks created, and voids the passes whose content changed under them."""
+        before = self.before.tree
+        then = before.everything(criteria)
+        after = Tree(self.project, before.outputs)
+        now = after.everything(criteria)
+        outputs = {path: found for path, found in now.items() if path not in then}
+        after = after.without(outputs)
+        moved = sorted(before.shown(path) for path, found in then.items() if now.get(path) != found)
+        unsettled = {old for c in criteria if (old := self._fingerprints[c.key]) != after.fingerprint(c)}
+        if outputs or unsettled:
+            self.writer.append("files", {"outputs": outputs, "moved": moved[:20], "unsettled": sorted(unsettled)})

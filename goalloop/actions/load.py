@@ -1,0 +1,92 @@
+"""Reads a project and its ledger, and weighs one against the other. Runs no check and writes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from goalloop.evidence import git, ledger, logs
+from goalloop.evidence.fingerprint import Tree
+from goalloop.formats.project import find_project, read_project
+from goalloop.formats.text import UnreadableError, inside, read_bytes
+from goalloop.model.base import GoalloopError, Verdict
+from goalloop.model.project import Project
+from goalloop.model.records import Result, Run
+from goalloop.model.status import ItemStatus, Status
+from goalloop.model.words import some
+from goalloop.rules import advice, table, verdicts
+
+
+@dataclass(frozen=True, slots=True)
+class Survey:
+    """A status, and the view of the files that it was computed from."""
+
+    status: Status
+    tree: Tree
+
+
+def load(path: str | Path = ".") -> Status:
+    """What is claimed and what is proven in the project that holds `path`."""
+    return survey(find_project(Path(path))).status
+
+
+def survey(folder: Path, *, strict: bool = False) -> Survey:
+    project = read_project(folder)
+    runs = ledger.read(inside(folder, ledger.FOLDER), len(project.typed_cycles))
+    tree = Tree(project, {pair for run in runs if not run.damage for pair in run.outputs.items()})
+    return Survey(assess(project, runs, tree, strict=strict), tree)
+
+
+def assess(project: Project, runs: Sequence[Run], tree: Tree, *, strict: bool = False) -> Status:
+    history = verdicts.History(runs)
+    changes = cache(lambda run: tree.changes(history.runs[run].content))
+    filled = cache(tree.is_filled)
+    facts = verdicts.Facts(
+        fingerprint=tree.fingerprint,
+        changed=lambda criterion, run: changes(run.id)(criterion),
+        delivered=lambda item: bool(item.files) and all(map(filled, item.files)),
+        leaves=tree.leaves,
+        unmatched=cache(tree.unmatched),
+    )
+    *items, whole = verdicts.judge_items(project, history, facts)
+    status = Status(
+        project=project,
+        now=datetime.now(UTC),
+        commit=git.commit(project.folder),
+        items=tuple(items),
+        whole=whole,
+        requirements=tuple(verdicts.judge_requirements(project, {entry.item.id: entry for entry in items})),
+        runs=tuple(runs),
+    )
+    status = replace(status, findings=table.findings_of(status, strict=strict))
+    return replace(status, decisions=advice.decisions(status), next_action=advice.next_action(status))
+
+
+def named(status: Status, names: Sequence[str]) -> list[ItemStatus]:
+    """The items that a user named, in any letter case and with or without commas."""
+    known = {name.casefold(): entry for name, entry in status.by_id.items()}
+    found = {}
+    for name in (part.strip() for text in names for part in text.split(",") if part.strip()):
+        if name.casefold() not in known:
+            ids = some((entry.item.id for entry in status.items), 8) or "none yet"
+            raise GoalloopError(f"No item has the id {name}. The items are: {ids}.")
+        found[name.casefold()] = known[name.casefold()]
+    return list(found.values())
+
+
+def excerpt(status: Status, result: Result, lines: int = 20) -> str:
+    """The end of what a check printed, or "" if it printed nothing or its log is gone."""
+    texts = []
+    for path in result.logs:
+        try:
+            if path.startswith(f"{logs.FOLDER}/") and ".." not in path:
+                texts.append(read_bytes(inside(status.project.folder, path), path).decode(errors="replace"))
+        except UnreadableError:
+            continue
+    return "\n".join(line[:300] for line in logs.clean("".join(texts)).rstrip().splitlines()[-lines:])
+
+
+def failure_excerpts(status: Status, entries: Sequence[ItemStatus], most: int = 12) -> dict[str, str]:
+    failed = [c for entry in entries for c in entry.criteria if c.verdict is Verdict.FAILED][:most]
+    return {c.criterion.key: excerpt(status, c.result) for c in failed if c.result}

@@ -1,0 +1,109 @@
+"""How goalloop changes a project: one writer at a time, and several files all or not at all."""
+
+import base64
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from goalloop.evidence import environment, ledger
+from goalloop.formats.text import Document, decode, inside, read, write_atomic
+from goalloop.model.base import GoalloopError
+
+_SCRATCH = ".goalloop/tmp"
+_JOURNAL = f"{_SCRATCH}/pending.json"
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Waits for any other writer, then finishes or undoes an update that was cut short."""
+    from filelock import FileLock, Timeout
+
+    if os.environ.get(environment.RUNNING) == str(folder):
+        raise GoalloopError("A check cannot write to the loop that runs it. Use `goalloop status` or `check` there.")
+    if not inside(folder, f"{_SCRATCH}/.gitignore").exists():
+        write_atomic(inside(folder, f"{_SCRATCH}/.gitignore"), b"*\n")
+    lock = FileLock(inside(folder, f"{_SCRATCH}/lock"))
+    try:
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            print("Waiting for another goalloop command in this project to finish.", file=sys.stderr)
+            lock.acquire()
+    except OSError as problem:
+        raise GoalloopError(f"Cannot write in {folder}: {problem.strerror}. Mend that and try again.") from None
+    try:
+        _recover(folder)
+        yield
+    finally:
+        lock.release()
+
+
+class Edits:
+    """New contents for files of the project, none of which is written before `apply`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files: dict[str, bytes] = {}
+        self._before: dict[str, str] = {}
+
+    def open(self, path: str, blank: str = "") -> Document:
+        """A file as it will be, or `blank` if there is none."""
+        if path in self.files:
+            return decode(path, self.files[path])
+        self._before[path] = _state(self.folder, path)
+        return read(self.folder, path) if self._before[path] else Document.of(path, blank)
+
+    def put(self, document: Document) -> None:
+        self.put_bytes(document.path, document.encode())
+
+    def put_bytes(self, path: str, data: bytes) -> None:
+        self._before.setdefault(path, _state(self.folder, path))
+        self.files[path] = data
+
+    def promise(self, run: str = "") -> None:
+        """Notes the edits on disk. If we die, the next writer applies them, provided that `run` came to its end."""
+        files = {path: [self._before[path], base64.b64encode(data).decode()] for path, data in self.files.items()}
+        write_atomic(inside(self.folder, _JOURNAL), json.dumps({"run": run, "files": files}).encode())
+
+    def apply(self) -> None:
+        if not inside(self.folder, _JOURNAL).exists():
+            self.promise()
+        if skipped := _write(self.folder, {path: (self._before[path], data) for path, data in self.files.items()}):
+            raise GoalloopError(f"{skipped[0]} changed while goalloop was updating it, and was kept. Run this again.")
+
+
+def _state(folder: Path, path: str) -> str:
+    target = inside(folder, path)
+    return hashlib.sha256(target.read_bytes()).hexdigest() if target.is_file() else ""
+
+
+def _write(folder: Path, files: Mapping[str, tuple[str, bytes]]) -> list[str]:
+    """Writes each file that is still as it was read, and returns the others: someone's edit is never lost."""
+    skipped = []
+    for path, (before, data) in files.items():
+        now = _state(folder, path)
+        if now == hashlib.sha256(data).hexdigest():
+            continue
+        if now == before:
+            write_atomic(inside(folder, path), data)
+        else:
+            skipped.append(path)
+    inside(folder, _JOURNAL).unlink()
+    return skipped
+
+
+def _recover(folder: Path) -> None:
+    journal = inside(folder, _JOURNAL)
+    if not journal.exists():
+        return
+    try:
+        pending = json.loads(journal.read_bytes())
+        files = {path: (before, base64.b64decode(data)) for path, (before, data) in pending["files"].items()}
+        stands = not pending["run"] or ledger.is_concluded(inside(folder, ledger.FOLDER), pending["run"])
+    except (ValueError, KeyError, TypeError, AttributeError):
+        files, stands = {}, False
+    _write(folder, files if stands else {})

@@ -1,0 +1,62 @@
+"""The command line: parse, call, print, exit. Exit 0 means it holds, 1 that it does not, 2 that goalloop cannot judge."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from goalloop.cli import loop, output, start, work
+from goalloop.model.base import GoalloopError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.option("-C", "folder", metavar="DIR", default=".", type=Path, help="Work on the project in DIR.")
+@click.version_option(package_name="goalloop", message="goalloop %(version)s")
+@click.pass_context
+def goalloop(context: click.Context, folder: Path) -> None:
+    """Done is computed, never claimed.
+
+    Start with `goalloop demo DIR` or `goalloop new DIR --objective TEXT`.
+    """
+    context.obj = folder
+
+
+for command in (start.demo, start.new, loop.status, loop.check, loop.report, work.verify, work.attach, work.cycle):
+    goalloop.add_command(command)
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        return int(goalloop.main(list(arguments), prog_name="goalloop", standalone_mode=False) or 0)
+    except click.exceptions.NoArgsIsHelpError as problem:
+        click.echo(problem.format_message())
+        return 2
+    except click.UsageError as problem:
+        message = f"{problem.format_message()} See `{problem.ctx.command_path if problem.ctx else 'goalloop'} --help`."
+    except GoalloopError as problem:
+        message = str(problem)
+    except click.Abort:
+        output.warn("Interrupted. Results that were finished are in the ledger.")
+        return 130
+    if "--json" in arguments:
+        output.emit({"error": message})
+    output.warn("goalloop: " + " ".join(message.split()))
+    return 2
+
+
+def main() -> None:
+    # Being told to stop is handled as Ctrl-C is, so that a run is left in good order.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 1
+    sys.exit(code)

@@ -1,0 +1,31 @@
+"""Options and arguments that several commands share."""
+
+from pathlib import Path
+
+import click
+
+from goalloop.formats.project import find_project
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    default=1,
+    metavar="N",
+    help="Run N commands at once, if they share no state.",
+)
+packaged = click.option("--packaged", is_flag=True, help="Use goalloop's own notebook, not the project's copy.")
+
+
+def base() -> Path:
+    """The folder of `-C`."""
+    return Path(click.get_current_context().find_root().obj)
+
+
+def project() -> Path:
+    return find_project(base())
+
+
+def given_file(path: Path) -> Path:
+    """A file that the user named: relative to where they stand or, failing that, to the folder of `-C`."""
+    return path if path.exists() or not (base() / path).exists() else base() / path

@@ -1,0 +1,186 @@
+"""Commands that make evidence: verify, attach and cycle."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from goalloop.actions.load import excerpt, load
+from goalloop.cli import options, output, payloads
+from goalloop.cli.output import Word, say
+from goalloop.model.base import GoalloopError, Verdict
+from goalloop.model.records import Cycle
+from goalloop.model.status import CriterionStatus, Status
+from goalloop.model.words import clip, count, some
+
+if TYPE_CHECKING:
+    from goalloop.actions.verify import Verified
+
+
+def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter("write it as I/N with I from 1 to N, such as 2/4.")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@click.argument("items", nargs=-1, metavar="[ITEM]...")
+@click.option("--stale", is_flag=True, help="Only what has not passed on the present content.")
+@options.jobs
+@click.option("--shard", default="1/1", metavar="I/N", callback=_shard, help="Only share I of N of the commands.")
+@click.option("--dry-run", is_flag=True, help="List the commands, and run none.")
+@options.as_json
+def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int], dry_run: bool, as_json: bool) -> int:
+    """Run criteria and record the evidence. Changes no status."""
+    from goalloop.actions.verify import verify
+
+    with output.progress() as progress:
+        done = verify(options.project(), items, stale=stale, jobs=jobs, shard=shard, dry_run=dry_run, progress=progress)
+    commands = list(dict.fromkeys(command for criterion in done.chosen for command in criterion.commands))
+    if as_json:
+        output.emit({**_payload(done), "commands": commands})
+        return int(not (dry_run or done.holds))
+    for command in commands if dry_run else ():
+        say(command)
+    print_failures(done.status, _judged(done))
+    for entry in done.unfit:
+        say(f"{entry.criterion.at}: {entry.criterion.id} was not run: {entry.obstacle}.")
+    if done.held_back:
+        say(f"The gates of {some(done.held_back, 3)} were not run: name a task to run its gates.")
+    if done.empty:
+        say(f"There is no command to run for {some(done.empty)}. `goalloop check` says what is missing.")
+    if dry_run:
+        say(f"Would run {count(len(commands), 'command')} for {count(len(done.chosen), 'criterion', 'criteria')}.")
+        return 0
+    passed = sum(result.passed for result in done.results)
+    say(f"{passed:,} passed, {len(done.results) - passed:,} failed. {done.status.summary}")
+    for entry in (done.status.by_id[name] for name in done.items if name in done.status.by_id):
+        if any(one.result in done.results and one.verdict is Verdict.STALE for one in entry.criteria):
+            say(f"{entry.item.id} is already stale: {entry.reason}.")
+    return int(not done.holds)
+
+
+def _judged(done: "Verified") -> list[CriterionStatus]:
+    keys = {result.key for result in done.results}
+    return [one for entry in done.status.by_id.values() for one in entry.criteria if one.criterion.key in keys]
+
+
+def _payload(done: "Verified") -> payloads.Json:
+    passed = {result.key: result.passed for result in done.results}
+    return {
+        "run": done.results[0].run if done.results else None,
+        "results": [{**payloads.criterion(one), "passed": passed[one.criterion.key]} for one in _judged(done)],
+        "not_run": [payloads.criterion(one) for one in done.unfit],
+        **payloads.status(done.status),
+    }
+
+
+def print_failures(status: Status, criteria: Iterable[CriterionStatus], most: int = 10) -> None:
+    failed = [entry for entry in criteria if entry.verdict is Verdict.FAILED]
+    seen = set()
+    for entry in failed[:most]:
+        criterion = entry.criterion
+        say(criterion.at, ": ", Word("FAIL"), f" {criterion.id} {clip(criterion.statement, 70)}: {entry.reason}")
+        if entry.result and entry.result.logs not in seen:
+            seen.add(entry.result.logs)
+            for line in excerpt(status, entry.result, 12).splitlines():
+                say("    ", line)
+    if len(failed) > most:
+        say(f"… and {count(len(failed) - most, 'more failure')}; `goalloop status --json` has all.")
+
+
+@click.command()
+@click.argument("item")
+@click.argument("file", type=Path)
+@options.as_json
+def attach(item: str, file: Path, as_json: bool) -> int:
+    """Record a log or a JUnit file as E2 evidence for ITEM, or for one criterion such as B001#2."""
+    from goalloop.actions.verify import attach
+
+    done = attach(options.project(), item, options.given_file(file))
+    entry = done.status.by_id[done.items[0]]
+    if as_json:
+        output.emit(_payload(done))
+    else:
+        say(f"Attached {file.name} to {count(len(done.results), 'criterion', 'criteria')}, at E2.")
+        say(f"{entry.item.id} is ", Word(entry.verdict), f": {entry.reason}." if entry.reason else ".")
+    return int(not all(result.passed for result in done.results))
+
+
+@click.command()
+@click.option("--item", "items", multiple=True, metavar="ID", help="Work on this item, not the selection in state.md.")
+@click.argument("more", nargs=-1, metavar="[ID]...")
+@options.jobs
+@click.option("--budget", type=click.FloatRange(0), metavar="SECONDS", help="Time for stale checks (default: 120).")
+@click.option("--no-report", is_flag=True, help="Run no notebook and write no page.")
+@options.packaged
+@options.as_json
+def cycle(
+    items: tuple[str, ...],
+    more: tuple[str, ...],
+    jobs: int,
+    budget: float | None,
+    no_report: bool,
+    packaged: bool,
+    as_json: bool,
+) -> int:
+    """Verify one work package, close what is proven, update the loop's files and write the report."""
+    page = None
+    if no_report:
+        from goalloop.actions.cycle import cycle
+
+        with output.progress() as progress:
+            after = cycle(options.project(), items + more, jobs=jobs, budget=budget, progress=progress)
+        record = after.cycles[-1]
+    else:
+        after, record, page = cycle_with_report(options.project(), items + more, jobs, budget, packaged)
+    if as_json:
+        report = page and page.relative_to(after.project.folder).as_posix()
+        output.emit({**payloads.cycle(record, after), "report": report})
+    else:
+        print_cycle(after, record)
+        if page:
+            say("Report: ", output.shown(page))
+        say("Next: ", after.next_action)
+    return int(not record.holds)
+
+
+def cycle_with_report(
+    folder: Path, items: Sequence[str] = (), jobs: int = 1, budget: float | None = None, packaged: bool = False
+) -> tuple[Status, Cycle, Path | None]:
+    """The outcome is read from the ledger: that a notebook came to its end, or did not, says nothing."""
+    from goalloop.evidence.ledger import new_run_id
+    from goalloop.report.execute import run_cycle
+
+    run, page, problem = new_run_id(), None, None
+    try:
+        page = run_cycle(folder, run_id=run, items=items, jobs=jobs, budget=budget, packaged=packaged)
+    except GoalloopError as raised:
+        problem = raised
+    after = load(folder)
+    record = next((one for one in after.cycles if one.run == run), None)
+    if record is None:
+        if page:
+            page.unlink()
+        raise problem or GoalloopError("notebooks/cycle.ipynb recorded no cycle. Restore it, or use --packaged.")
+    if problem:
+        output.warn(f"The cycle is recorded, but has no report. {problem}")
+    return after, record, page
+
+
+def print_cycle(after: Status, record: Cycle) -> None:
+    keys = {failure.key for failure in record.failures}
+    print_failures(
+        after, (one for entry in after.by_id.values() for one in entry.criteria if one.criterion.key in keys)
+    )
+    say(f"Cycle {record.number}: ", Word(record.stop), f". {record.reason}")
+    if record.closed and record.failures:
+        say(f"Closed: {some(record.closed)}")
+    if record.deferred:
+        say(f"Still stale, for lack of time: {some(record.deferred)}")
+    if record.diagnosis:
+        say("Diagnosis: ", record.diagnosis)
+    say(after.summary)

@@ -1,0 +1,258 @@
+"""What content a result is about. Two results have the same fingerprint when nothing that they depend on differs."""
+
+import glob
+import hashlib
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from functools import cached_property
+from pathlib import Path
+
+from goalloop.evidence import files, git
+from goalloop.model.base import GoalloopError
+from goalloop.model.project import Project
+from goalloop.model.records import Content
+from goalloop.model.work import Criterion, Home
+
+VERSION = 1
+PAGE_MARK = b"<!doctype html><!-- goalloop report -->"
+MOST_DIFFERING = 200
+
+_NOTEBOOKS = "(?:cycle|review|coverage|evidence|packet|portfolio)"
+_OWN = re.compile(r"evidence/(?:ledger|logs)/|\.goalloop/tmp/")
+_BOOKKEEPING = re.compile(
+    r"\.(?:goalloop|memory-bank|protocols|tasks)/|evidence/(?:ledger/|logs/|README\.md$)|(?:reviews|forms)/[^/]+\.md$|"
+    rf"notebooks/{_NOTEBOOKS}\.ipynb$|reports/(?:{_NOTEBOOKS}|cycles/\d{{8}}T[\w-]+)\.(?:ipynb|html)$"
+)
+_WORD = re.compile(r"[^\s'\"`=:;,|&<>()]+")
+_QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"|((?:\\ |\S)*\\ (?:\\ |\S)*)")
+# In `npm run build`, `build` is no folder.
+_SUBCOMMAND = re.compile(r"\b(?:make|go|cargo|npm|yarn|pnpm|docker|gradlew?|dotnet|-m)(?:\s+run)?\s+[a-z]+(?=\s|$)")
+
+_Scope = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]  # commands, inputs, deliverables
+
+
+class Tree:
+    """The project's files at one moment. Paths are relative to `top`, which holds both the loop and its `root`."""
+
+    def __init__(self, project: Project, outputs: Set[tuple[str, str]] = frozenset()) -> None:
+        self.project = project
+        self.outputs = outputs
+        self.top = _top(project)
+        self._loop = _prefix(project.folder, self.top)
+        self._root = _prefix(project.root, self.top)
+        self._hashes: dict[str, str] = {}
+        self._fingerprints: dict[_Scope, str] = {}
+        self._named_by: dict[str, list[str]] = {}
+
+    def without(self, outputs: Mapping[str, str]) -> "Tree":
+        """The same moment, with more files known to be what checks wrote."""
+        tree = Tree(self.project, {*self.outputs, *outputs.items()})
+        tree._hashes, tree._listed = self._hashes, self._listed
+        return tree
+
+    def hash(self, path: str) -> str:
+        if path not in self._hashes:
+            self._hashes[path] = files.digest(f"{self.top}/{path}") or ""
+        return self._hashes[path]
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        listed, pending = [], [""]
+        while pending:
+            prefix = pending.pop()
+            for name in files.listing(self.top / prefix):
+                path = prefix + name.rstrip("/")
+                if path.startswith(self._loop) and _OWN.match(path, len(self._loop)):
+                    continue
+                if (found := files.digest(f"{self.top}/{path}")) is None:
+                    pending += [path + "/"] if name.strip("./") else []
+                elif found:
+                    self._hashes[path] = found
+                    listed.append(path)
+        return listed
+
+    @cached_property
+    def _is_bookkeeping(self) -> Callable[[str], bool]:
+        names = {*self.project.files.values(), *(item.at.path for item in self.project.items if item.home is Home.PLAN)}
+        paths = {self._loop + name for name in names}
+        pages = [path.removesuffix(".ipynb") for path in self._listed if path.endswith(".ipynb")]
+        paths |= {page + ending for page in pages if self._is_page(page + ".html") for ending in (".ipynb", ".html")}
+        skip = len(self._loop)
+        return lambda path: path in paths or (path.startswith(self._loop) and bool(_BOOKKEEPING.match(path, skip)))
+
+    def _is_page(self, path: str) -> bool:
+        if not (self.top / path).is_file() or self.hash(path) == "unreadable":
+            return False
+        with (self.top / path).open("rb") as stream:
+            return stream.read(len(PAGE_MARK)) == PAGE_MARK
+
+    @cached_property
+    def content(self) -> Mapping[str, str]:
+        """What every criterion without `inputs` depends on."""
+        return self._counted(path for path in self._listed if not self._is_bookkeeping(path))
+
+    def _counted(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: found for path in paths if (found := self.hash(path)) and (path, found) not in self.outputs}
+
+    @cached_property
+    def _whole(self) -> str:
+        return _digest(self.content)
+
+    def fingerprint(self, criterion: Criterion) -> str:
+        scope = self._scope(criterion)
+        if scope not in self._fingerprints:
+            narrow, named = self._parts(scope)
+            if narrow is None:
+                base, named = self._whole, {path: found for path, found in named.items() if path not in self.content}
+            else:
+                base, named = "", narrow | named
+            self._fingerprints[scope] = _digest({"\0base": base, "\0root": self._root, **named})
+        return self._fingerprints[scope]
+
+    def covered(self, criterion: Criterion) -> dict[str, str]:
+        narrow, named = self._parts(self._scope(criterion))
+        return {**(self.content if narrow is None else narrow), **named}
+
+    def _scope(self, criterion: Criterion) -> _Scope:
+        return criterion.commands, criterion.inputs, self.project.by_id[criterion.item].files
+
+    def _parts(self, scope: _Scope) -> tuple[dict[str, str] | None, dict[str, str]]:
+        """What `inputs` narrows the content to, or None for all of it; and the files that are named outright."""
+        commands, inputs, deliverables = scope
+        words = [*(word for command in commands for word in _words(command)), *inputs, *deliverables]
+        named = self._counted(path for word in words for path in self.named(word))
+        if not inputs or self.unmatched(inputs):
+            # A mistyped glob would cover nothing, and so could never go stale.
+            return None, named
+        return self._counted(self._matching(inputs)), named
+
+    def _matching(self, globs: tuple[str, ...]) -> list[str]:
+        matches = files.matcher(globs)
+        below = (path for path in self._listed if path.startswith(self._root))
+        everything = {"*", "**", "**/*", "."} & set(globs)
+        return [
+            path
+            for path in below
+            if (matches(path[len(self._root) :]) or "." in globs) and not (everything and self._is_bookkeeping(path))
+        ]
+
+    def unmatched(self, globs: tuple[str, ...]) -> list[str]:
+        return [one for one in globs if one[0] != "!" and not (self.named(one) or self._matching((one,)))]
+
+    def named(self, word: str) -> list[str]:
+        """The files that a path, a folder or a glob stands for, ignored and bookkeeping ones too."""
+        if word not in self._named_by:
+            relative = word.removeprefix("$PWD/").removeprefix(f"{self.project.root}/")
+            places = {posixpath.normpath(prefix + relative) for prefix in (self._root, self._loop)}
+            found = [] if relative.startswith("/") else [path for place in places for path in self._files_at(place)]
+            self._named_by[word] = [
+                path for path in found if not files.is_cache(path) and not _OWN.match(path.removeprefix(self._loop))
+            ]
+        return self._named_by[word]
+
+    def _files_at(self, place: str) -> Iterator[str]:
+        if files.is_cache(place) or len(place) > 1000 or "\0" in place:
+            return
+        if place + "/" in ("./", self._root, self._loop) or not place.strip("./*"):
+            yield from self.content if not place.startswith("..") else ()
+        elif os.path.isdir(self.top / place):  # noqa: PTH112
+            listed = [path for path in self._listed if path.startswith(place + "/")]
+            yield from listed or (f"{place}/{path}" for path in files.walk(self.top / place, ignore=False))
+        elif os.path.lexists(self.top / place):
+            yield place
+        elif "*" in place or "?" in place:
+            folder = place.partition("*")[0].rpartition("/")[0]
+            if "**" not in place:
+                yield from glob.glob(place, root_dir=self.top)  # noqa: PTH207
+            elif folder:
+                yield from filter(files.matcher((place,)), self._files_at(folder))
+            else:
+                yield from filter(files.matcher((place,)), self._listed)
+
+    def leaves(self, criterion: Criterion) -> str:
+        """A folder above the project that a command names. The fingerprint cannot cover it."""
+        for command in criterion.commands:
+            if ".." in command and not re.search(r"\b(?:cd|pushd)\s+[^.\s]", command):
+                for word in _WORD.findall(_QUOTED.sub("", command)):
+                    if re.fullmatch(r"[./]+", place := posixpath.normpath(self._root + word)) and ".." in place:
+                        return str(word)
+        return ""
+
+    def summary(self, criteria: Iterable[Criterion]) -> Content:
+        """The base commit and what differs from it: enough to name, later, the files that made a result stale."""
+        commit = git.commit(self.top)
+        base, now = self._base(commit) or {}, self.everything(criteria)
+        differs = {path: found for path, found in now.items() if base.get(path) != found}
+        differs |= {path: "" for path in base if not self._is_bookkeeping(path) and path not in now}
+        return Content(commit=commit, differs=differs if len(differs) <= MOST_DIFFERING else None)
+
+    def everything(self, criteria: Iterable[Criterion]) -> dict[str, str]:
+        found = dict(self.content)
+        for scope in {self._scope(criterion) for criterion in criteria}:
+            narrow, named = self._parts(scope)
+            found |= (narrow or {}) | named
+        return found
+
+    def _base(self, commit: str) -> dict[str, str] | None:
+        blobs = git.blobs(self.top, commit) if commit else {}
+        if blobs is None:
+            return None
+        kept = ((path, *blob) for path, blob in blobs.items() if not files.is_cache(path))
+        return {path: blob[:16] + "x" * (mode == "100755") for path, mode, blob in kept if mode != "160000"}
+
+    def changes(self, then: Content) -> Callable[[Criterion], tuple[str, ...]]:
+        """For any criterion of that run, the files that differ now; none where they cannot be known."""
+        base = None if then.differs is None else self._base(then.commit)
+        before = {path: found for path, found in {**(base or {}), **(then.differs or {})}.items() if found}
+        gone = [p for p in before if not self._is_bookkeeping(p) and not os.path.lexists(f"{self.top}/{p}")]
+        known: dict[_Scope, tuple[str, ...]] = {}
+
+        def of(criterion: Criterion) -> tuple[str, ...]:
+            scope = self._scope(criterion)
+            if base is not None and scope not in known:
+                changed = [path for path, found in self.covered(criterion).items() if before.get(path) != found]
+                matches = files.matcher(criterion.inputs or ("*",))
+                changed += [path for path in gone if matches(path.removeprefix(self._root))]
+                known[scope] = tuple(sorted(map(self.shown, changed)))
+            return known.get(scope, ())
+
+        return of
+
+    def shown(self, path: str) -> str:
+        return posixpath.relpath(path, self._loop or ".")
+
+    def is_filled(self, word: str) -> bool:
+        """Whether a deliverable exists and is not empty."""
+        paths = (self.top / path for path in self.named(word) if not path.startswith(".."))
+        return any(path.is_file() and path.stat().st_size > 0 for path in paths)
+
+
+def _top(project: Project) -> Path:
+    root, folder = project.root, project.folder
+    where = f"{project.file('goalloop.yml')}: `root` is {project.settings.root}"
+    if not root.is_dir():
+        raise GoalloopError(f"{where}, which is not a folder. Name the folder where commands run.")
+    if root.is_relative_to(folder):
+        return folder
+    if not root.is_relative_to(git.top(folder) or folder.parent):
+        raise GoalloopError(f"{where}, which is too far. Name a folder in this git work tree, or the loop's parent.")
+    return Path(os.path.commonpath([root, folder]))
+
+
+def _prefix(folder: Path, top: Path) -> str:
+    return "" if folder == top else folder.relative_to(top).as_posix() + "/"
+
+
+def _words(command: str) -> set[str]:
+    quoted = {"".join(groups).replace("\\ ", " ") for groups in _QUOTED.findall(command)}
+    words = {*_WORD.findall(_SUBCOMMAND.sub("", command)), *quoted}
+    # After `cd docs`, a name is relative to that folder.
+    folders = re.findall(r"\bcd\s+([\w./-]+)", command)
+    return words | {f"{folder}/{word}" for folder in folders for word in words}
+
+
+def _digest(hashes: Mapping[str, str]) -> str:
+    text = "".join(f"{path}\0{found}\0" for path, found in sorted(hashes.items()))
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:20]

@@ -1,0 +1,45 @@
+"""What goalloop asks of git. Every answer has a form for "no git here"."""
+
+import os
+import subprocess
+from pathlib import Path
+
+# Inside a git hook these name the hook's repository, whichever folder is asked about.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+
+
+def ask(folder: Path, *arguments: str, given: str = "") -> str | None:
+    """git's output, or None if it fails or is not installed."""
+    environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
+    try:
+        done = subprocess.run(command, cwd=folder, env=environment, input=os.fsencode(given), capture_output=True)
+    except OSError:
+        return None
+    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+
+
+def commit(folder: Path, ref: str = "HEAD") -> str:
+    return (ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}") or "").strip()
+
+
+def top(folder: Path) -> Path | None:
+    found = ask(folder, "rev-parse", "--show-toplevel")
+    return Path(found.rstrip("\n")).resolve() if found else None
+
+
+def files(folder: Path, skipped: list[str]) -> list[str] | None:
+    """Tracked files, and untracked ones that are not ignored. None where git does not look after this folder."""
+    if not (folder / ".git").exists() and ask(folder, "check-ignore", "--no-index", "-q", "./") is not None:
+        return None
+    excludes = [f"--exclude={pattern}" for pattern in skipped]
+    found = ask(folder, "ls-files", "-z", "--cached", "--others", "--exclude-standard", *excludes)
+    return found.split("\0")[:-1] if found else None
+
+
+def blobs(folder: Path, commit: str) -> dict[str, tuple[str, str]] | None:
+    """Each file of a commit below this folder, with its mode and hash."""
+    found = ask(folder, "ls-tree", "-r", "-z", "--end-of-options", commit)
+    if found is None:
+        return None
+    return {path: (meta[:6], meta[12:]) for meta, path in (line.split("\t", 1) for line in found.split("\0")[:-1])}

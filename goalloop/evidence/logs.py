@@ -1,0 +1,28 @@
+"""Logs: what a check printed, bounded and masked. They help people and decide nothing, so they may be deleted."""
+
+import re
+
+from goalloop.evidence.secrets import mask
+from goalloop.model.records import Execution
+
+FOLDER = "evidence/logs"
+HEAD, TAIL = 16_000, 48_000  # characters
+
+_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
+
+
+def clean(text: str) -> str:
+    """Without colour codes, which could split a secret or steer a terminal."""
+    return _CONTROL.sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def bounded(text: str) -> str:
+    text = mask(clean(text))
+    if len(text) > HEAD + TAIL:
+        text = f"{text[:HEAD]}\n[... output cut ...]\n{text[-TAIL:]}"
+    return text.rstrip("\n") + "\n"
+
+
+def of_execution(command: str, execution: Execution) -> str:
+    streams = (text.rstrip("\n") for text in (execution.stdout, execution.stderr) if text.strip())
+    return bounded("\n".join([f"$ {command}", *streams]))

@@ -1,0 +1,179 @@
+"""The one command runner: a time-out, closed input, bounded output, and no process left behind."""
+
+import contextlib
+import os
+import selectors
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+from goalloop.evidence import environment
+from goalloop.model.base import GoalloopError
+from goalloop.model.records import Execution
+
+KEPT_BYTES = 256 * 1024  # of each end of each stream
+
+_NAME = "goalloop-check"
+# A process of its own that outlives us. When its input ends, because we exited or were killed, it ends every
+# process group that is still registered.
+_GUARD = """
+trap '' HUP INT TERM; live=' '
+while read -r sign group; do
+  case "$sign$live" in
+    +*) live="$live$group " ;;
+    *" $group "*) live="${live%% $group *} ${live#* $group }" ;;
+  esac
+done
+for group in $live; do kill -KILL "-$group"; done
+"""
+# A check registers itself through its first input, so there is no moment at which it runs unguarded. A missing
+# program and a broken grep are reported past any `2>/dev/null`, since `!` would turn them into a pass.
+_PROLOGUE = (
+    'echo "+ $$" >&0; exec <{input} 8>&2; '
+    'command_not_found_handle() {{ echo "$0: $1: command not found" >&8; return 127; }}; '
+)
+_GREP = 'grep() { command grep "$@" || { set -- $?; [ $1 != 2 ] || echo "$0: grep met an error" >&8; return $1; }; }; '
+_HARMLESS = ("warning:", "kill:", "wait:", "Terminated", "Killed", "Broken pipe")
+
+
+class _Capture:
+    """The two ends of a stream, and its number of lines."""
+
+    def __init__(self) -> None:
+        self.head, self.tail = bytearray(), bytearray()
+        self.size = self.lines = 0
+
+    def add(self, data: bytes) -> None:
+        self.size += len(data)
+        self.lines += data.count(b"\n")
+        room = KEPT_BYTES - len(self.head)
+        self.head += data[:room]
+        self.tail += data[room:]
+        del self.tail[:-KEPT_BYTES]
+
+    @property
+    def cut(self) -> bool:
+        return self.size > 2 * KEPT_BYTES
+
+    def text(self) -> str:
+        if not self.cut:
+            return (self.head + self.tail).decode(errors="replace")
+        # Whole words only, so that half a secret does not slip past the mask.
+        head, tail = self.head.rsplit(None, 1)[:1], self.tail.split(None, 1)[-1:]
+        return b"\n[... output cut ...]\n".join([*head, *tail]).decode(errors="replace")
+
+
+class Runner:
+    """Runs commands in one folder, from any thread. Leaving the `with` block ends all that still run."""
+
+    def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self.environment = {**environment.for_checks(), **(variables or {}), "PWD": str(folder)}
+        self.shell = shutil.which("bash") or "/bin/sh"
+        self._closed = threading.Event()
+
+    def __enter__(self) -> Self:
+        self._guard = subprocess.Popen(
+            ["/bin/sh", "-c", _GUARD],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._guard.communicate()
+
+    def stop(self) -> None:
+        self._closed.set()
+
+    def run(self, command: str, timeout: float, given: str | None = None) -> Execution:
+        """`given` is the command's standard input, which is otherwise empty."""
+        if given is None:
+            return self._run(command, timeout, os.devnull)
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace") as stream:
+            stream.write(given)
+            stream.flush()
+            return self._run(command, timeout, stream.name)
+
+    def _run(self, command: str, timeout: float, source: str) -> Execution:
+        started = time.monotonic()
+        script = _PROLOGUE.format(input=shlex.quote(source)) + _GREP * ("grep" in command) + command
+        try:
+            process = subprocess.Popen(
+                [self.shell, "-c", script, _NAME],
+                cwd=self.folder,
+                env=self.environment,
+                stdin=self._guard.stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as problem:
+            raise GoalloopError(f"Cannot start a shell in {self.folder}: {problem}. Mend that and try again.") from None
+        out, err = _Capture(), _Capture()
+        with process, selectors.PollSelector() as streams:
+            for stream, capture in ((process.stdout, out), (process.stderr, err)):
+                streams.register(stream or -1, selectors.EVENT_READ, capture)
+            try:
+                ended = self._wait(process, streams, started + timeout)
+                if not ended:
+                    _signal(process, signal.SIGTERM)
+                    _drain(streams, 1)
+            finally:
+                _signal(process, signal.SIGKILL)
+            _drain(streams, 0.5)
+        if self._guard.stdin:
+            self._guard.stdin.write(b"- %d\n" % process.pid)
+        stdout, stderr = out.text(), err.text()
+        faults = (line.partition(f"{_NAME}: ")[2] for line in stderr.splitlines() if f"{_NAME}: " in line)
+        return Execution(
+            exit=process.returncode if ended else None,
+            stdout=stdout,
+            stderr=stderr.replace(script, command).replace(f"{_NAME}: ", "shell: "),
+            lines=out.lines + (bool(stdout) and not stdout.endswith("\n")),
+            cut=out.cut,
+            fault=next((fault for fault in faults if not any(word in fault for word in _HARMLESS)), ""),
+            seconds=time.monotonic() - started,
+        )
+
+    def _wait(self, process: subprocess.Popen[bytes], streams: selectors.BaseSelector, deadline: float) -> bool:
+        """Reads until the shell exits; False if time ran out. Its children may hold the streams open for longer."""
+        pause = 0.00002
+        while process.poll() is None:
+            if self._closed.is_set() or time.monotonic() > deadline:
+                return False
+            if streams.get_map():
+                _read(streams, 0.05)
+            else:
+                time.sleep(pause := min(pause * 2, 0.05))
+        return True
+
+
+def _read(streams: selectors.BaseSelector, patience: float) -> None:
+    for key, _ in streams.select(patience):
+        if data := os.read(key.fd, 65536):
+            key.data.add(data)
+        else:
+            streams.unregister(key.fileobj)
+
+
+def _drain(streams: selectors.BaseSelector, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while streams.get_map() and time.monotonic() < deadline:
+        _read(streams, 0.05)
+
+
+def _signal(process: subprocess.Popen[bytes], number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, number)

@@ -1,0 +1,125 @@
+"""backlog.md: a table of items or, in an adopted file, a checklist."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from goalloop.formats import criteria, inline, values
+from goalloop.formats.markdown import Entry, Markdown, Table, set_box, set_cell
+from goalloop.formats.text import Document
+from goalloop.model.base import Claim, Finding, error, warning
+from goalloop.model.project import Row
+from goalloop.model.work import Criterion, Item
+
+_ID = ("id", "itemid", "taskid", "key", "#", "no")
+_STATUS = ("status", "state")
+_TITLE = ("title", "name", "task", "item", "summary", "description")
+_LEADING_ID = re.compile(r"[*_`\[]*([A-Za-z]{1,10}[-_]?\d+[\w.-]*?)[*_`\]]*(?:[:.]|\s[-–—])?[*_]*\s+(.*)")
+
+
+def read_backlog(page: Markdown, findings: list[Finding]) -> list[Item]:
+    tables = _tables(page)
+    for table in page.tables:
+        if table not in tables and table.rows and {*_STATUS, "deliverable"} & set(table.columns):
+            at = page.document.at(table.line)
+            fix = "Add an `id` column, and give each row an id such as B001."
+            findings.append(error(at, "This table has no id column, so it is not read.", fix=fix, code="bad-record"))
+    if not tables:
+        return [_from_checklist(item, title, entry, page.document) for item, title, entry in _checklist(page)]
+    for entry in page.all_entries():
+        if entry.box is not None:
+            message = "This checkbox is outside the backlog's table, so it is no item."
+            at = page.document.at(entry.line)
+            findings.append(warning(at, message, fix="Make it a row of the table.", code="bad-record"))
+    return [item for table in tables for row in table.rows if (item := _from_row(row, table, findings))]
+
+
+def _tables(page: Markdown) -> list[Table]:
+    return [table for table in page.tables if set(_ID) & set(table.columns)]
+
+
+def _from_row(row: Row, table: Table, findings: list[Finding]) -> Item | None:
+    item = inline.plain(row.get(*_ID))
+
+    def fault(message: str, fix: str) -> None:
+        findings.append(error(row.at, message, fix=fix, code="bad-record", subject=item))
+
+    if not item or " " in item:
+        fault(f"This row's id is {f'`{item}`' if item else 'empty'}.", "Give it an id of one word, such as B001.")
+        return None
+    if row in table.ragged:
+        fault(f"{item} has more cells than the table has columns.", "Write a `|` within a cell as `\\|`.")
+    if not set(_STATUS) & set(table.columns):
+        fault(f"{item} is in a table with no status column, so it cannot be closed.", "Add a `status` column.")
+    claim = values.claim(status := row.get(*_STATUS))
+    if claim is None:
+        fault(f"{item} has the status `{status}`, which is not known.", f"Use one of {', '.join(Claim)}.")
+    grade = values.grade(asked := row.get("grade", "mingrade", "evidencegrade"))
+    if not grade and not values.is_empty(asked):
+        fault(f"{item} asks for the grade `{asked}`.", "Use one of E1 to E5, or leave the cell empty for E3.")
+    stage = re.search(r"\d{1,3}", row.get("stage"))
+    if not stage and not values.is_empty(row.get("stage")):
+        fault(f"{item} is in the stage `{row.get('stage')}`.", "Give the stage's number.")
+    deliverable = "" if values.is_empty(row.get("deliverable")) else row.get("deliverable")
+    return Item(
+        id=item,
+        title=inline.plain(row.get(*_TITLE)),
+        at=row.at,
+        claim=claim or Claim.TODO,
+        criteria=_from_cell(item, row),
+        deliverable=deliverable,
+        files=values.paths(deliverable),
+        depends_on=values.ids(row.get("dependson", "dependencies", "depends", "deps", "blockedby")),
+        reqs=values.ids(row.get("reqs", "req", "requirements")),
+        profile=row.get("profile"),
+        priority=inline.plain(row.get("priority")).upper(),
+        stage=int(stage[0]) if stage else None,
+        grade=grade,
+    )
+
+
+def _from_cell(item: str, row: Row) -> tuple[Criterion, ...]:
+    """The verifier cell usually points at verifier.md, but it may hold the check itself."""
+    text = row.get("verifier")
+    if "`" not in text and "[" not in text:
+        return ()
+    spans = inline.code_spans(text)
+    if spans and spans[0].start == 0 and " " in spans[0].code:
+        text = f"{item} passes its check verified by {text}"
+    criterion = criteria.parse(item, text, row.at)
+    return (criterion,) if criterion.steps or criterion.manual else ()
+
+
+def _checklist(page: Markdown) -> Iterator[tuple[str, str, Entry]]:
+    boxes = [entry for entry in page.all_entries() if entry.box is not None and entry.text]
+    for number, entry in enumerate(boxes, 1):
+        named = _LEADING_ID.match(entry.text)
+        yield (named[1], named[2], entry) if named else (f"B{number:03}", entry.text, entry)
+
+
+def _from_checklist(item: str, title: str, entry: Entry, document: Document) -> Item:
+    files = values.paths(title) if "`" in title else ()
+    return Item(
+        id=item,
+        title=inline.plain(title.replace("\0", "")),
+        at=document.at(entry.line),
+        claim=Claim.DONE if entry.ticked else Claim.TODO,
+        deliverable=", ".join(files),
+        files=files,
+    )
+
+
+def with_claims(document: Document, claims: Mapping[str, Claim]) -> Document:
+    """The backlog with these items' statuses changed."""
+    page = Markdown(document)
+    wanted = {item.casefold(): claim for item, claim in claims.items()}
+    tables = _tables(page)
+    for table in tables:
+        column = next((name for name in _STATUS if name in table.columns), None)
+        for row in table.rows:
+            claim = wanted.pop(inline.plain(row.get(*_ID)).casefold(), None)
+            if claim and column and values.claim(row.get(column)) is not claim:
+                document = set_cell(document, table, row.at.line - 1, column, claim)
+    for item, _, entry in () if tables else _checklist(page):
+        if claim := wanted.pop(item.casefold(), None):
+            document = set_box(document, entry.line, claim is Claim.DONE)
+    return document

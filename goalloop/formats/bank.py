@@ -1,0 +1,131 @@
+"""A memory bank's tasks and requirements."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from goalloop.formats import criteria, inline, values
+from goalloop.formats.markdown import Markdown
+from goalloop.formats.structured import json_members, json_object, place_of, replace_text
+from goalloop.formats.text import Document, UnreadableError, read
+from goalloop.model.base import Claim, Finding, Location, error, warning
+from goalloop.model.work import Criterion, Home, Item, Requirement, Step
+
+TASKS = ".memory-bank/tasks"
+INDEX = f"{TASKS}/index.json"
+REQUIREMENTS = ".memory-bank/requirements.md"
+
+_STATUS = {Claim.TODO: "ready", Claim.ACTIVE: "in_progress"}
+_REQUIREMENT = re.compile(r"(REQ-[A-Z0-9-]*\d[\w.]*?)\s*(?:\([^()]*\))?\s*(?:[:：—–]|[.-]\s|$)\s*(.*)")
+
+
+def read_tasks(folder: Path, findings: list[Finding]) -> Iterator[Item]:
+    index = read(folder, INDEX)
+    entries = json_object(index).get("tasks")
+    if not isinstance(entries, list):
+        raise UnreadableError(index.at(0), "The index has no list of tasks.", 'Write `{"version": 1, "tasks": []}`.')
+    listed = set()
+    at = index.at(0)
+    for entry in entries:
+        task = entry.get("id") if isinstance(entry, dict) else None
+        if not isinstance(task, str) or not task:
+            fix = 'Write it as `{"id": "TASK-001", "file": "TASK-001.task.json"}`.'
+            findings.append(error(at, "An entry of the index has no id.", fix=fix, code="bad-record"))
+            continue
+        at = place_of(index, task, at.line - 1)
+        name = str(entry.get("file") or f"{task}.task.json").replace("\\", "/").removeprefix(f"{TASKS}/")
+        listed.add(Path(name).name)
+        try:
+            yield _read_task(task, read(folder, f"{TASKS}/{name}"), findings)
+        except UnreadableError as problem:
+            message = f"The record of {task} cannot be read. {problem.problem}"
+            findings.append(error(problem.at, message, fix=problem.fix, code="unreadable", subject=task))
+    for path in sorted((folder / TASKS).glob("*.task.json")):
+        if path.name not in listed:
+            message = "This record is not in the index, so it is no task."
+            at = Location(f"{TASKS}/{path.name}")
+            findings.append(warning(at, message, fix=f"List it in {INDEX}, or delete it.", code="bad-record"))
+
+
+def _read_task(task: str, document: Document, findings: list[Finding]) -> Item:
+    record = json_object(document)
+
+    def fault(key: str, message: str, fix: str) -> None:
+        findings.append(error(place_of(document, key), message, fix=fix, code="bad-record", subject=task))
+
+    def listed(key: str, *kinds: type) -> list[Any]:
+        value = record.get(key) or []
+        if not isinstance(value, list) or not all(isinstance(part, kinds) for part in value):
+            fault(key, f"`{key}` of {task} is not a list of the right form.", "See schemas/task.schema.json.")
+        return [part for part in value if isinstance(part, kinds)] if isinstance(value, list) else []
+
+    if record.get("id") != task:
+        fault("id", f"The index calls this task {task}, and its record {record.get('id')}.", "Make the two agree.")
+    claim = values.claim(str(record.get("status") or "?no"))
+    if claim is None:
+        fix = "Use planned, ready, in_progress, blocked, done or failed."
+        fault("status", f"{task} has the status `{record.get('status')}`, which is not known.", fix)
+    if claim is Claim.FAILED and record.get("superseded_by"):
+        claim = Claim.DROPPED
+    gates = [_gate(task, gate, document) for gate in listed("gates", dict) if gate.get("required") is not False]
+    line = place_of(document, "verify").line - 1
+    written = [
+        criteria.parse(task, text, place_of(document, text, line), on_request=True)
+        for text in listed("verify", str, dict)
+        if isinstance(text, str)
+    ]
+    files = tuple(map(values.bare_path, listed("touched_files", str)))
+    return Item(
+        id=task,
+        title=str(record.get("title") or ""),
+        at=place_of(document, "status"),
+        claim=claim or Claim.TODO,
+        home=Home.BANK,
+        criteria=(*gates, *(criterion for criterion in written if criterion.steps or criterion.manual)),
+        notes=tuple(criterion.text for criterion in written if not (criterion.steps or criterion.manual)),
+        deliverable=", ".join(files),
+        files=files,
+        depends_on=tuple(listed("depends_on", str)),
+        reqs=tuple(listed("reqs", str)),
+    )
+
+
+def _gate(task: str, gate: dict[str, Any], document: Document) -> Criterion:
+    command = gate["command"].strip() if isinstance(gate.get("command"), str) else ""
+    name = str(gate.get("name") or "A gate")
+    at = place_of(document, gate["command"] if command else name)
+    steps = (Step(command),) if command else ()
+    criterion = criteria.parse(task, inline.escape(name.replace("`", "'")), at, steps=steps, on_request=True)
+    return replace(criterion, text=f"{name} verified by {inline.code(command)}" if command else name)
+
+
+def with_claim(document: Document, claim: Claim) -> Document:
+    """A task's record with another status, and no other byte changed."""
+    start, end = json_members(document.text)["status"]
+    return replace_text(document, start, end, json.dumps(_STATUS.get(claim, claim.value)))
+
+
+def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requirement]:
+    """Each definition, and each row of the traceability table that has none. The table's last word is the claim."""
+    texts = [(heading.line, heading.text) for heading in page.headings]
+    texts += [(entry.line, entry.text) for entry in page.all_entries()]
+    found: dict[str, Requirement] = {}
+    for line, text in sorted(texts):
+        if "REQ-" in text and (match := _REQUIREMENT.match(inline.plain(text))):
+            this = Requirement(id=match[1], title=match[2], at=page.document.at(line))
+            first = found.setdefault(this.id, this)
+            # In another section, the same id starts a remark on the requirement and not a second one.
+            if first is not this and not any(
+                first.at.line <= heading.line + 1 < this.at.line for heading in page.headings
+            ):
+                message = f"The id {this.id} is already used at {first.at}."
+                findings.append(error(this.at, message, fix="Give one of the two another id.", code="repeated-id"))
+    for row in page.rows("req"):
+        for name in values.ids(row.get("req")):
+            if name.startswith("REQ-"):
+                defined = found.get(name) or Requirement(id=name, title="", at=row.at)
+                found[name] = replace(defined, claim=inline.plain(row.get("lifecycle", "status")).lower())
+    return list(found.values())

@@ -1,0 +1,146 @@
+"""The loop's other files: the goal, the state, oracles, questions and requirement coverage."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from goalloop.formats import blocks, inline, values
+from goalloop.formats.markdown import Markdown
+from goalloop.model.base import Location
+from goalloop.model.project import Goal, Oracle, Question, Row, State
+from goalloop.model.work import Requirement
+
+_ORACLE_PARTS = {
+    "owner": ("owner",),
+    "runner": ("runner",),
+    "input": ("input", "inputs"),
+    "pass rule": ("passrule", "passfailrule", "passfail", "rule"),
+    "evidence path": ("evidencepath", "evidence"),
+    "independence": ("independence", "independencelevel"),
+}
+_SETTLED = ("answered", "approved", "resolved", "closed", "done", "decided", "rejected", "dropped", "withdrawn")
+
+
+def _words(section: Markdown) -> str:
+    return inline.plain(section.text)
+
+
+def _points(section: Markdown) -> dict[str, Location]:
+    """A section's bullets or, with none, its lines. "None" is no point."""
+    lines = {entry.line: entry.text.replace("\0", "") for entry in section.entries} or section.visible
+    return {
+        text.strip(): section.document.at(index)
+        for index, text in lines.items()
+        if not values.is_empty(text.strip()) and not text.rstrip().endswith(":")
+    }
+
+
+def read_goal(page: Markdown) -> Goal:
+    return Goal(
+        objective=_words(page.section("master objective", "objective")) or _words(_first_paragraph(page)),
+        profile=_words(page.section("profile")),
+        scope=_words(page.section("scope")),
+        non_goals=tuple(_points(page.section("non-goals", "out of scope"))),
+        definition_of_done=_words(page.section("definition of done")),
+    )
+
+
+def _first_paragraph(page: Markdown) -> Markdown:
+    """A file of another shape, such as an adopted LOOP.md, opens with its purpose."""
+    if page.heading("master objective", "objective"):
+        return Markdown(page.document, 0, 0)
+    within = page.section("goal", "mission", "purpose") if page.heading("goal", "mission", "purpose") else page
+    start = next((n for n, line in within.visible.items() if line.strip() and not line.startswith("#")), within.stop)
+    stop = next((n for n in range(start, within.stop) if not within.visible.get(n, "").strip()), within.stop)
+    return Markdown(page.document, start, stop)
+
+
+def read_state(page: Markdown, known: Mapping[str, str]) -> State:
+    cycle = page.section("current cycle").fields()
+    return State(
+        cycle=cycle.get("cycle"),
+        objective=cycle.get("objective"),
+        status=cycle.get("status"),
+        next_action=_words(page.section("next action")),
+        selected=dict(_selected(page.section("selected backlog items", "selected items"), known)),
+        latest_verification=_words(page.section("latest verification")),
+        decisions=tuple(_points(page.section("decisions"))),
+        blockers=_points(page.section("blockers")),
+        next_candidate=_words(page.section("next cycle candidate")),
+    )
+
+
+def _selected(section: Markdown, known: Mapping[str, str]) -> Iterator[tuple[str, Location]]:
+    for index, line in section.visible.items():
+        for item in leading_ids(line, known):
+            yield item, section.document.at(index)
+
+
+def leading_ids(line: str, known: Mapping[str, str]) -> list[str]:
+    """The ids that a line starts with. In `B001: after B002`, the words after the first id only describe it."""
+    found = []
+    for word in values.ids(re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+(?:\[.\]\s*)?", "", line)):
+        name = word.rstrip(":")
+        if name.casefold() not in known and not re.fullmatch(r"[A-Za-z]+[-_]?\d[\w.-]*|\S+:\d\S*", name):
+            break
+        found.append(known.get(name.casefold(), name))
+        if name != word:
+            break
+    return found
+
+
+def read_oracles(page: Markdown) -> Iterator[Oracle]:
+    """An oracle is a table row, or a section of `key: value` bullets, that has any of an oracle's parts."""
+    names = {name for spellings in _ORACLE_PARTS.values() for name in spellings}
+    records = [
+        (row.get("oracle", "name", "id") or next(iter(row.cells.values())), row)
+        for table in page.tables
+        if "oracle" in table.columns or len(names & set(table.columns)) > 1
+        for row in table.rows
+    ]
+    starts = [heading.line for heading in page.headings] + [page.stop]
+    for heading, stop in zip(page.headings, starts[1:], strict=True):
+        fields = Markdown(page.document, heading.line + 1, stop).fields()
+        if names & set(fields.cells):
+            records.append((heading.text, fields))
+    for name, row in records:
+        missing = (part for part, spellings in _ORACLE_PARTS.items() if _unfilled(row.get(*spellings)))
+        yield Oracle(name=inline.plain(name), at=row.at, missing=tuple(missing))
+
+
+def _unfilled(text: str) -> bool:
+    return inline.name(text) in ("", "tbd", "todo") and "`" not in text
+
+
+def read_questions(page: Markdown) -> Iterator[Question]:
+    rows = page.rows("question")
+    for number, row in enumerate(rows, 1):
+        answer = row.get("answerorassumption", "answer")
+        status = inline.name(row.get("status"))
+        lane = re.search("green|yellow|red", row.get("lane").lower())
+        if row.get("question"):
+            yield Question(
+                id=inline.plain(row.get("id")) or f"Q{number}",
+                text=inline.plain(row.get("question")),
+                at=row.at,
+                open=not status.startswith(_SETTLED) if status else not answer,
+                answer=answer,
+                lane=lane[0] if lane else "",
+            )
+    for number, entry in enumerate(() if rows else page.entries, 1):
+        if entry.box is not None or entry.text.endswith("?"):
+            answer = "; ".join(child.text for child in entry.children)
+            at = page.document.at(entry.line)
+            is_open = not entry.ticked if entry.box is not None else not answer
+            yield Question(id=f"Q{number}", text=inline.plain(entry.text), at=at, open=is_open, answer=answer)
+
+
+def read_coverage(page: Markdown) -> Iterator[Requirement]:
+    for row in page.rows("id", "priority"):
+        if re.match(r"P[01]\b", inline.plain(row.get("priority")).upper()) and row.get("id"):
+            title = inline.plain(row.get("question", "area"))
+            yield Requirement(id=inline.plain(row.get("id")), title=title, at=row.at, claim=row.get("status"))
+
+
+def read_typed_cycles(page: Markdown) -> tuple[Row, ...]:
+    ours = blocks.bounds(page.document, "cycles") or (0, 0)
+    return tuple(row for row in page.rows("cycle") if not ours[0] < row.at.line <= ours[1])

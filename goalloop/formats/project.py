@@ -1,0 +1,148 @@
+"""Finds a project and reads all of its files into one Project."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+from goalloop.formats import backlog, bank, blocks, criteria, inline, loop, verifier
+from goalloop.formats.markdown import Markdown
+from goalloop.formats.settings import read_settings
+from goalloop.formats.text import Document, UnreadableError, read
+from goalloop.model.base import GOAL, Claim, Finding, GoalloopError, Location, error, warning
+from goalloop.model.project import LOOP_FILES, Project, Settings
+from goalloop.model.work import Home, Item
+
+T = TypeVar("T")
+
+
+def find_project(start: Path) -> Path:
+    """The folder itself, or its nearest parent that is a project."""
+    if not start.is_dir():
+        raise GoalloopError(f"{start} is not a folder. Give the folder that holds the loop.")
+    for folder in (start.resolve(), *start.resolve().parents):
+        names = loop_files(folder).keys()
+        if names & {"goalloop.yml", "backlog.md"} or {"goal.md", "state.md"} <= names or (folder / bank.TASKS).is_dir():
+            return folder
+    raise GoalloopError(
+        f"{start.resolve()} is not in a goal loop or a memory bank. Start one with: goalloop new . --objective TEXT"
+    )
+
+
+def loop_files(folder: Path) -> dict[str, str]:
+    """The loop's files by their usual names, however they are capitalised here."""
+    try:
+        names = sorted(os.listdir(folder), reverse=True)  # noqa: PTH208
+    except OSError:
+        return {}
+    # Of two twins the capitals win, as an adopted file stays the authority.
+    return {name.lower(): name for name in names if name.lower() in LOOP_FILES}
+
+
+class _Reader:
+    """Reads file after file, and turns each that cannot be read into a finding."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.files = loop_files(folder)
+        self.findings: list[Finding] = []
+
+    def guarded(self, action: Callable[[], T], otherwise: Callable[[], T]) -> T:
+        try:
+            return action()
+        except UnreadableError as problem:
+            self.findings.append(error(problem.at, problem.problem, fix=problem.fix, code="unreadable"))
+            return otherwise()
+
+    def page(self, name: str, parse: Callable[[Markdown], T]) -> T:
+        path = self.files.get(name, name)
+
+        def nothing() -> T:
+            return parse(Markdown(Document.of(path, "")))
+
+        if not os.path.lexists(self.folder / path):
+            return nothing()
+        return self.guarded(lambda: parse(self._open(path)), nothing)
+
+    def _open(self, path: str) -> Markdown:
+        document = read(self.folder, path)
+        page = Markdown(document)
+        if page.conflicts and blocks.without_conflicts(document) is document:
+            at, fix = document.at(page.conflicts[0]), "Settle the conflict and remove its markers."
+            self.findings.append(error(at, "The file has git conflict markers.", fix=fix, code="conflict"))
+        for index in page.unclosed:
+            message = "This fence or comment is never closed, so what follows it is read as ordinary text."
+            self.findings.append(warning(document.at(index), message, fix="Close it.", code="unclosed"))
+        return page
+
+
+def read_project(folder: Path) -> Project:
+    reader = _Reader(folder)
+    files, findings = reader.files, reader.findings
+    settings = read_settings(read(folder, files["goalloop.yml"])) if "goalloop.yml" in files else Settings()
+    has_tasks = (folder / bank.TASKS).is_dir()
+    tasks = reader.guarded(lambda: list(bank.read_tasks(folder, findings)), list) if has_tasks else []
+    items = _one_home_each([*reader.page("backlog.md", lambda p: backlog.read_backlog(p, findings)), *tasks], findings)
+    known = {item.id.casefold(): item.id for item in items}
+    checks = reader.page("verifier.md", lambda page: verifier.read_verifier(page, known, findings))
+    goal = reader.page("goal.md", loop.read_goal)
+    contract = reader.page("loop.md", loop.read_goal)
+    return Project(
+        folder=folder,
+        settings=settings,
+        files=files,
+        goal=replace(
+            goal, objective=goal.objective or contract.objective, non_goals=contract.non_goals + goal.non_goals
+        ),
+        state=reader.page("state.md", lambda page: loop.read_state(page, known)),
+        items=tuple(_completed(item, checks, known) for item in items),
+        whole=Item(
+            id=GOAL,
+            title="The goal as a whole",
+            at=Location(files.get("verifier.md", "verifier.md")),
+            claim=Claim.TODO,
+            criteria=criteria.numbered(GOAL, checks.criteria[GOAL]),
+        ),
+        requirements=(
+            *reader.page(bank.REQUIREMENTS, lambda page: bank.read_requirements(page, findings)),
+            *reader.page("requirement-coverage.md", lambda page: list(loop.read_coverage(page))),
+        ),
+        oracles=reader.page("oracles.md", lambda page: tuple(loop.read_oracles(page))),
+        questions=reader.page("questions.md", lambda page: tuple(loop.read_questions(page))),
+        typed_cycles=reader.page("index.md", loop.read_typed_cycles),
+        findings=tuple(findings),
+    )
+
+
+def _one_home_each(items: Iterable[Item], findings: list[Finding]) -> list[Item]:
+    found: dict[str, Item] = {}
+    for item in items:
+        first = found.get(item.id.casefold())
+        if item.id.upper() == GOAL:
+            message = "GOAL is reserved for the criteria of the goal as a whole."
+            findings.append(error(item.at, message, fix="Give this item another id.", code="bad-record"))
+        elif first is None:
+            found[item.id.casefold()] = item
+        elif first.home is Home.BACKLOG and item.home is not Home.BACKLOG:
+            # The row only refers to the task, and may say what a task's record has no place for.
+            found[item.id.casefold()] = replace(
+                item,
+                priority=first.priority,
+                stage=first.stage,
+                grade=first.grade,
+                criteria=item.criteria + first.criteria,
+            )
+        else:
+            message, fix = f"The id {item.id} is already used at {first.at}.", "Give one of the two another id."
+            findings.append(error(item.at, message, fix=fix, code="repeated-id", subject=first.id))
+    return list(found.values())
+
+
+def _completed(item: Item, checks: verifier.Verifier, known: Mapping[str, str]) -> Item:
+    return replace(
+        item,
+        title=item.title or checks.titles.get(item.id) or inline.plain(item.deliverable),
+        criteria=criteria.numbered(item.id, (*item.criteria, *checks.criteria.get(item.id, ()))),
+        depends_on=tuple(known.get(name.casefold(), name) for name in item.depends_on),
+    )

@@ -1,0 +1,87 @@
+"""goalloop.yml. A wrong setting stops goalloop, since every verdict may depend on it."""
+
+import difflib
+import re
+from collections.abc import Callable
+from typing import Any
+
+from goalloop.formats import inline, values
+from goalloop.formats.structured import yaml_mapping
+from goalloop.formats.text import Document, UnreadableError
+from goalloop.model.base import FORMAT
+from goalloop.model.project import POLICIES, PROFILES, Settings
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError("one line of text")
+    return value.strip()
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    parts = value if isinstance(value, list) else [value]
+    if not all(isinstance(part, str) for part in parts):
+        raise ValueError("a list of paths or globs")
+    return tuple(part.strip().removeprefix("./") for part in parts if part.strip())
+
+
+def _one_of(*allowed: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if not isinstance(value, str) or value.lower() not in allowed:
+            raise ValueError("one of " + ", ".join(allowed))
+        return value.lower()
+
+    return read
+
+
+def _profiles(value: object) -> tuple[str, ...]:
+    names = value if isinstance(value, list) else re.split(r"[\s,+]+", _text(value))
+    return tuple(map(_one_of(*PROFILES), names))
+
+
+def _seconds(value: object) -> float:
+    if seconds := values.seconds(str(value)):
+        return seconds
+    raise ValueError("seconds, such as 300")
+
+
+def _commands(value: object) -> dict[str, str]:
+    if not isinstance(value, dict) or not set(value) <= {"setup", "test", "build"}:
+        raise ValueError("the keys setup, test and build, each with a command")
+    return {key: _text(command) for key, command in value.items() if command}
+
+
+_READERS: dict[str, Callable[[object], Any]] = {
+    "profile": _profiles,
+    "scale": lambda value: int(_one_of(*"01234")(value)),
+    "kind": _one_of("full-stack", "ecommerce", "ai"),
+    "executor": _text,
+    "root": _text,
+    "plans": _texts,
+    "protect": _texts,
+    "policy": _one_of(*POLICIES),
+    "judge": _text,
+    "commands": _commands,
+    "timeout": _seconds,
+    "budget": lambda value: 0.0 if value == "0" else _seconds(value),
+}
+
+
+def read_settings(document: Document) -> Settings:
+    entries = {inline.name(key): entry for key, entry in yaml_mapping(document).items()}
+    at, version = entries.pop("format", (document.at(0), ""))
+    if version not in ("", *map(str, range(1, FORMAT + 1))):
+        problem = f"This loop has format {version}, and this goalloop reads up to {FORMAT}."
+        raise UnreadableError(at, problem, "Upgrade goalloop.")
+    fields = {}
+    for key, (at, value) in entries.items():
+        if key not in _READERS:
+            near = difflib.get_close_matches(key, _READERS, 1)
+            fix = f"Did you mean `{near[0]}`?" if near else f"The settings are {', '.join(_READERS)}."
+            raise UnreadableError(at, f"`{key}` is not a setting.", fix)
+        if value != "":
+            try:
+                fields[key] = _READERS[key](value)
+            except ValueError as wanted:
+                raise UnreadableError(at, f"`{key}` cannot be {value!r}.", f"It takes {wanted}.") from None
+    return Settings(**fields)

@@ -1,0 +1,95 @@
+"""JSON and YAML, read strictly, with the line of each fault."""
+
+import json
+import re
+from typing import Any
+
+from goalloop.formats.text import Document, UnreadableError
+from goalloop.model.base import Location
+
+
+def json_object(document: Document) -> dict[str, Any]:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            keys = [key for key, _ in pairs]
+            key = next(key for key in keys if keys.count(key) > 1)
+            raise UnreadableError(place_of(document, key), f"The key `{key}` is repeated.", "Keep one.")
+        return found
+
+    try:
+        value = json.loads(document.text, object_pairs_hook=unique)
+    except json.JSONDecodeError as problem:
+        at = Location(document.path, problem.lineno)
+        raise UnreadableError(at, f"This is not valid JSON: {problem.msg}.", "Correct it there.") from None
+    except (RecursionError, ValueError):
+        raise UnreadableError(document.at(0), "This JSON is too deep or too large.", "Simplify it.") from None
+    if not isinstance(value, dict):
+        raise UnreadableError(document.at(0), "This JSON is not an object.", "Write it as `{ … }`.")
+    return value
+
+
+def place_of(document: Document, text: str, start: int = 0) -> Location:
+    """The first line from `start` that holds this JSON string."""
+    spellings = {json.dumps(text), json.dumps(text, ensure_ascii=False)}
+    lines = range(start, len(document.lines))
+    return document.at(next((n for n in lines if any(s in document.lines[n] for s in spellings)), start))
+
+
+def json_members(text: str) -> dict[str, tuple[int, int]]:
+    """Where each value of the outermost object starts and ends, so that one can be changed and no other byte."""
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,:]*")
+    members = {}
+    position = text.index("{") + 1
+    while (skip := gap.match(text, position)) and text[skip.end()] != "}":
+        key, position = decoder.raw_decode(text, skip.end())
+        start = skip.end() if (skip := gap.match(text, position)) else position
+        _, position = decoder.raw_decode(text, start)
+        members[key] = (start, position)
+    return members
+
+
+def replace_text(document: Document, start: int, end: int, new: str) -> Document:
+    """Replaces a stretch of `document.text`."""
+    text = document.text
+    first, last = text.count("\n", 0, start), text.count("\n", 0, end)
+    before, after = text[text.rfind("\n", 0, start) + 1 : start], text[end:].split("\n", 1)[0]
+    return document.splice(first, last + 1, (before + new + after).split("\n"))
+
+
+def yaml_mapping(document: Document, text: str | None = None) -> dict[str, tuple[Location, Any]]:
+    """Each outermost key with its place and value. Scalars stay text, since YAML would read `no` and `1.10` wrong."""
+    import yaml
+
+    def value(node: yaml.Node, depth: int) -> Any:
+        at = document.at(node.start_mark.line)
+        if depth > 8 or id(node) in seen:
+            raise UnreadableError(at, "This YAML is nested too deep or uses an alias.", "Write the value out.")
+        seen.add(id(node))
+        if isinstance(node, yaml.SequenceNode):
+            return [value(child, depth + 1) for child in node.value]
+        if isinstance(node, yaml.MappingNode):
+            return {key: found for key, (_, found) in members(node, depth + 1).items()}
+        return "" if node.tag.endswith(":null") else node.value
+
+    def members(node: yaml.MappingNode, depth: int) -> dict[str, tuple[Location, Any]]:
+        found: dict[str, tuple[Location, Any]] = {}
+        for key, child in node.value:
+            at = document.at(key.start_mark.line)
+            if str(key.value) in found:
+                raise UnreadableError(at, f"The key `{key.value}` is repeated.", "Keep one.")
+            found[str(key.value)] = (at, value(child, depth))
+        return found
+
+    seen: set[int] = set()
+    try:
+        top = yaml.compose(document.text if text is None else text, yaml.SafeLoader)
+    except (yaml.YAMLError, RecursionError) as problem:
+        mark = getattr(problem, "problem_mark", None)
+        why = f"This is not valid YAML: {getattr(problem, 'problem', 'it cannot be read')}."
+        raise UnreadableError(document.at(mark.line if mark else 0), why, "Correct it there.") from None
+    if top is None:
+        return {}
+    if not isinstance(top, yaml.MappingNode):
+        raise UnreadableError(document.at(0), "This YAML has no keys.", "Write `key: value` lines.")
+    return members(top, 0)

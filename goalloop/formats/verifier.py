@@ -1,0 +1,98 @@
+"""verifier.md: criteria under headings that name their items."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from goalloop.formats import criteria, inline
+from goalloop.formats.markdown import Entry, Heading, Markdown
+from goalloop.model.base import GOAL, Finding, error, warning
+from goalloop.model.work import Criterion
+
+_WORD = re.compile(r"[\[(]?(\w(?:[\w.:-]*\w)?)[\])]?")
+_MORE = re.compile(r"\s*(?:[,/&+]|and\b)\s*")
+_ID = re.compile(r"([A-Za-z]+[-_]?)\d+[\w.-]*|(\S+:)\d\S*")
+_SURE_ID = re.compile(r"(?:[A-Z]+-\d+|[A-Z]{1,4}\d{2,})[\w.-]*\s*(?:[:—–]|-\s|$)")
+
+
+@dataclass(frozen=True, slots=True)
+class Verifier:
+    criteria: Mapping[str, list[Criterion]]
+    titles: Mapping[str, str]
+
+
+def read_verifier(page: Markdown, known: Mapping[str, str], findings: list[Finding]) -> Verifier:
+    """`known` maps each item's id in lower case to its spelling."""
+    prefixes = {match[1] or match[2] for item in known if (match := _ID.fullmatch(item))}
+    lines = [heading.line for heading in page.headings]
+    sections: dict[int, list[Entry]] = defaultdict(list)
+    for entry in page.entries:
+        sections[bisect_right(lines, entry.line) - 1].append(entry)
+
+    found: dict[str, list[Criterion]] = defaultdict(list)
+    found[GOAL] = criteria.from_entries(GOAL, sections[-1], page.document, [])
+    titles: dict[str, str] = {}
+    nest: list[tuple[int, tuple[str, ...]]] = []
+    for number, heading in enumerate(page.headings):
+        while nest and nest[-1][0] >= heading.level:
+            nest.pop()
+        owners, title = _leading_ids(inline.plain(heading.text), known)
+        titles.update({item: title for item in owners if title and item not in titles})
+        if not owners:
+            owners = nest[-1][1] if nest else (GOAL,)
+            if stray := _stray(heading, page, known, prefixes, under_item=owners != (GOAL,)):
+                findings.append(stray)
+                owners = () if stray.code == "unknown-item" else owners
+        nest.append((heading.level, owners))
+        for item in owners:
+            found[item] += criteria.from_entries(
+                item, sections[number], page.document, [] if item == GOAL else findings
+            )
+    _flag_other_forms(page, findings)
+    return Verifier(found, titles)
+
+
+def _leading_ids(text: str, known: Mapping[str, str]) -> tuple[tuple[str, ...], str]:
+    owners: list[str] = []
+    position = end = 0
+    while word := _WORD.match(text, position):
+        name = next((name for name in (word[1], word[1].split(":")[0]) if name.casefold() in known), None)
+        if name is None:
+            break
+        owners.append(known[name.casefold()])
+        end = word.end() if name == word[1] else word.start(1) + len(name)
+        if not (more := _MORE.match(text, end)):
+            break
+        position = more.end()
+    return tuple(owners), text[end:].lstrip(" :.-–—")
+
+
+def _stray(
+    heading: Heading, page: Markdown, known: Mapping[str, str], prefixes: set[str], *, under_item: bool
+) -> Finding | None:
+    """A heading that was probably meant for an item, and is no item's."""
+    text, at = inline.plain(heading.text), page.document.at(heading.line)
+    words = _WORD.findall(text)
+    shape = _ID.fullmatch(words[0].casefold()) if words else None
+    if shape and ((shape[1] or shape[2]) in prefixes or (_SURE_ID.match(text) and not under_item)):
+        message = f"No item has the id {words[0]}, so the criteria under this heading do not count."
+        return error(at, message, fix="Correct the id, or add that item to the backlog.", code="unknown-item")
+    named = next((known[word.casefold()] for word in words if word.casefold() in known and not word.isdigit()), None)
+    if named and not under_item:
+        message = f"This heading names {named} but does not start with it, so its criteria belong to the goal."
+        return warning(at, message, fix=f"Start the heading with `{named}:`.", code="id-not-first")
+    return None
+
+
+def _flag_other_forms(page: Markdown, findings: list[Finding]) -> None:
+    """A check that is written as a paragraph or a table row would otherwise be left out without a word."""
+    listed = {index for entry in page.all_entries() for index in range(entry.line, entry.end)}
+    for index, line in page.visible.items():
+        if index not in listed and "`" in line and not line.startswith("#"):
+            at = page.document.at(index)
+            texts = inline.cells(line) if line.lstrip().startswith("|") else [line]
+            if any(criteria.parse(GOAL, text.strip(), at).steps for text in texts):
+                message = "This line has a command but is no list item, so it does not count."
+                findings.append(warning(at, message, fix="Write it as `- [ ] …`.", code="not-a-criterion"))

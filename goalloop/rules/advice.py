@@ -1,0 +1,153 @@
+"""What needs a decision, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+
+from goalloop.model.base import Claim, Finding, Severity, Stop, Verdict
+from goalloop.model.status import Coverage, Decision, ItemStatus, Status
+from goalloop.model.words import are, clip, command, count, some
+from goalloop.rules import claims, cycles
+from goalloop.rules.lint import live
+
+
+def decisions(status: Status) -> tuple[Decision, ...]:
+    """One for each cause, most urgent first."""
+    causes = (_broken_files, _false_claims, _stuck, _questions, _people, _blocked, _stale, _no_work, _no_checks)
+    return tuple(decision for cause in causes for decision in cause(status))
+
+
+def _about(entries: Sequence[ItemStatus], title: str, action: str) -> Iterator[Decision]:
+    if entries:
+        names = tuple(entry.item.id for entry in entries)
+        reason = entries[0].reason
+        reason = reason if reason.startswith(names[0]) else f"{names[0]}: {reason}"
+        detail = f"{some(names)}. {reason}." if len(names) > 1 else f"{clip(entries[0].item.title)}. {reason}."
+        title = title.format(items=count(len(names), "item"), are=are(len(names)), s="s" * (len(names) == 1))
+        yield Decision(title=title, detail=detail.lstrip(". "), action=action, at=entries[0].item.at, subjects=names)
+
+
+def _file_errors(status: Status) -> list[Finding]:
+    judged = ("unproven-done", "stale-done")
+    return [found for found in status.findings if found.severity is Severity.ERROR and found.code not in judged]
+
+
+def _broken_files(status: Status) -> Iterator[Decision]:
+    if errors := _file_errors(status):
+        first = errors[0]
+        title = f"The project's files have {count(len(errors), 'error')}"
+        yield Decision(
+            title=title, detail=first.message, action=f"{first.fix} `goalloop check` lists all.", at=first.at
+        )
+
+
+def _false_claims(status: Status) -> Iterator[Decision]:
+    for verdict, title in (
+        (Verdict.FAILED, "{items} claimed done fail{s} a check"),
+        (Verdict.UNVERIFIED, "{items} claimed done {are} not verified"),
+        (Verdict.WEAK, "{items} claimed done rest{s} on weak evidence"),
+    ):
+        if found := [entry for entry in status.items if entry.disproved and entry.verdict is verdict]:
+            yield from _about(found, title, claims.remedy(found[0]))
+
+
+def _stuck(status: Status) -> Iterator[Decision]:
+    failing = [entry for entry in live(status) if entry.verdict is Verdict.FAILED and not entry.disproved]
+    last = status.cycles[-1] if status.cycles else None
+    if failing and last and last.stop is Stop.SAME_FAILURE:
+        action = f"Read {last.diagnosis}, then change the approach, split the item or drop it."
+        yield from _about(failing, "Three cycles running have ended in the same failure", action)
+    elif failing:
+        regressed = any(failing[0].item.id in cycle.regressed for cycle in status.cycles[-1:])
+        title = "{items} fail{s} a check" + ", after a regression" * regressed
+        yield from _about(failing, title, claims.remedy(failing[0]))
+
+
+def _questions(status: Status) -> Iterator[Decision]:
+    asked = [question for question in status.project.questions if question.open and question.lane != "green"]
+    asked.sort(key=lambda question: question.lane != "red")
+    if asked:
+        yield Decision(
+            title=f"{count(len(asked), 'question')} {are(len(asked))} open",
+            detail=f"{asked[0].id}: {clip(asked[0].text, 200)}",
+            action=f"Answer it in {asked[0].at.path}, and set its status to `answered`.",
+            at=asked[0].at,
+            subjects=tuple(question.id for question in asked),
+        )
+
+
+def _people(status: Status) -> Iterator[Decision]:
+    waiting = [e for e in live(status) if e.waits_for_person and e.item.claim is Claim.ACTIVE]
+    yield from _about(waiting, "{items} wait{s} only for a person", claims.remedy(waiting[0]) if waiting else "")
+
+
+def _blocked(status: Status) -> Iterator[Decision]:
+    if blocked := [entry.item for entry in status.items if entry.item.claim is Claim.BLOCKED]:
+        yield Decision(
+            title=f"{count(len(blocked), 'item')} {are(len(blocked))} blocked",
+            detail=f"{some(item.id for item in blocked)}. {clip(blocked[0].title)}",
+            action="Remove what blocks it and change its status, or drop it.",
+            at=blocked[0].at,
+            subjects=tuple(item.id for item in blocked),
+        )
+    if blockers := status.project.state.blockers:
+        text, at = next(iter(blockers.items()))
+        title = f"{at.path} lists {count(len(blockers), 'blocker')}"
+        yield Decision(title=title, detail=clip(text, 200), action="Settle it, then remove its line.", at=at)
+
+
+def _stale(status: Status) -> Iterator[Decision]:
+    stale = [entry for entry in live(status) if entry.verdict is Verdict.STALE and entry.item.claim is Claim.DONE]
+    yield from _about(stale, "{items} {are} done on stale evidence", "Run `goalloop verify --stale`.")
+
+
+def _no_work(status: Status) -> Iterator[Decision]:
+    if bare := [entry.requirement for entry in status.requirements if entry.coverage is Coverage.NO_ITEM]:
+        yield Decision(
+            title=f"{count(len(bare), 'requirement')} {are(len(bare), 'has', 'have')} no work",
+            detail=f"{some(requirement.id for requirement in bare)}.",
+            action="Plan an item for each and name the requirement in its `reqs`, or take it out of scope.",
+            at=bare[0].at,
+            subjects=tuple(requirement.id for requirement in bare),
+        )
+
+
+def _no_checks(status: Status) -> Iterator[Decision]:
+    bare = [entry for entry in live(status) if cycles.lacks_checks(entry) and not entry.disproved]
+    action = f"Write criteria that can fail in {status.project.file('verifier.md')}, before the work starts."
+    yield from _about(bare, "{items} cannot be proven as written", action)
+
+
+def next_action(status: Status) -> str:
+    if errors := _file_errors(status):
+        return f"Mend {errors[0].at}: {errors[0].message} {errors[0].fix}"
+    if not status.items:
+        return f"Add a row to {status.project.file('backlog.md')}: an id, a deliverable and the status `todo`."
+    if false := next((entry for entry in status.items if entry.disproved), None):
+        return f"{false.item.id} is claimed done, but is {false.verdict}. {claims.remedy(false)}"
+    if chosen := cycles.selection(status):
+        return _step_for(status, status.by_id[chosen[0]])
+    if any(entry.verdict is Verdict.STALE for entry in live(status)) or any(c.due for c in status.whole.criteria):
+        return "Run `goalloop cycle` to check the closed work against the files as they are now."
+    if waiting := [entry.item.id for entry in live(status) if entry.item.claim is not Claim.DONE]:
+        return f"Nothing can start. Unblock {some(waiting)}, or drop what is no longer wanted."
+    return "Every item is closed and proven. Run `goalloop report` for the review."
+
+
+def _step_for(status: Status, entry: ItemStatus) -> str:
+    name = entry.item.id
+    plain = name in status.project.state.selected or not any(c.criterion.on_request for c in entry.criteria)
+    cycle = command("cycle") if plain else command("cycle --item", name)
+    if not entry.criteria:
+        where = status.project.file("verifier.md")
+        return (
+            f"Say how {name} is checked: under `## {name}` in {where}, write "
+            f"``- [ ] WHAT measured by HOW verified by `COMMAND` ``. Then do the work and run {cycle}."
+        )
+    if entry.verdict.closes:
+        return f"{name} is {entry.verdict}. Run {cycle} to close it."
+    if entry.verdict is Verdict.FAILED:
+        return f"Fix {entry.reason}. Then run {cycle}."
+    if entry.waits_for_person:
+        return f"Only a person's part of {name} is left. {claims.remedy(entry)}"
+    if unfit := cycles.lacks_checks(entry):
+        return f"Rewrite the criterion at {unfit}, which cannot be proven as written: `goalloop check` says why."
+    return f"Work on {name} ({clip(entry.item.title, 60)}), then run {cycle}."

@@ -1,0 +1,76 @@
+"""Rules that hold claims against evidence, and the ledger against itself."""
+
+from collections.abc import Iterator
+
+from goalloop.model.base import Claim, Finding, Verdict, error, note, warning
+from goalloop.model.status import ItemStatus, Status
+from goalloop.model.words import command
+from goalloop.rules.lint import live, live_criteria
+
+
+def remedy(entry: ItemStatus) -> str:
+    """The step that brings an item nearer to proof."""
+    name = entry.item.id
+    if entry.verdict is Verdict.FAILED:
+        return f"Fix what fails, then run {command('cycle --item', name)}."
+    if any(criterion.due for criterion in entry.criteria):
+        return f"Run {command('verify', name)}."
+    if entry.waits_for_person:
+        return f"Ask someone other than the executor to judge {name}."
+    return f"Give {name} criteria that can be run and can fail."
+
+
+def unproven_done(status: Status) -> Iterator[Finding]:
+    """No item that is claimed done is failed, unverified or weak."""
+    for entry in status.items:
+        if entry.disproved:
+            message = f"{entry.item.id} is claimed done, but is {entry.verdict}: {entry.reason}."
+            yield error(entry.item.at, message, fix=remedy(entry), subject=entry.item.id)
+
+
+def stale_done(status: Status) -> Iterator[Finding]:
+    """No item that is claimed done rests on checks of other content. An error with `--strict`."""
+    for entry in live(status):
+        if entry.item.claim is Claim.DONE and entry.verdict is Verdict.STALE:
+            message = f"{entry.item.id} is claimed done, but is stale: {entry.reason}."
+            yield warning(entry.item.at, message, fix=remedy(entry), subject=entry.item.id)
+
+
+def failing_goal(status: Status) -> Iterator[Finding]:
+    """No criterion of the goal as a whole is failing."""
+    for entry in status.whole.criteria:
+        if entry.verdict is Verdict.FAILED:
+            message, fix = f"{entry.criterion.id} fails: {entry.reason}.", "Fix it, then run `goalloop verify GOAL`."
+            yield warning(entry.criterion.at, message, fix=fix, subject=entry.criterion.item)
+
+
+def flaky(status: Status) -> Iterator[Finding]:
+    """No check has both failed and passed on identical content."""
+    for criterion in (entry.criterion for entry in live_criteria(status) if entry.flaky):
+        message = f"{criterion.id} is flaky: it passed after it had failed on identical content."
+        fix = "Find what it depends on besides the project's files: time, order, the network or installed tools."
+        yield warning(criterion.at, message, fix=fix, subject=criterion.item)
+
+
+def edited_run(status: Status) -> Iterator[Finding]:
+    """No run in the ledger was changed after it was written."""
+    for run in status.runs:
+        if run.damage:
+            yield error(run.at, f"The run {run.id} proves nothing: {run.damage}.", fix="Restore the file from git.")
+
+
+def missing_run(status: Status) -> Iterator[Finding]:
+    """Every run that a later run saw is still in the ledger."""
+    known = {run.id for run in status.runs}
+    for run in status.runs:
+        for parent in run.parents.keys() - known:
+            known.add(parent)
+            yield error(run.at, f"The earlier run {parent} is missing.", fix="Restore its file from git.")
+
+
+def interrupted_run(status: Status) -> Iterator[Finding]:
+    """The newest run came to its end. If not, its finished results stand."""
+    for run in status.runs[-1:]:
+        if not run.finished and not run.damage:
+            message = f"The run {run.id} was interrupted, or is still going. Its finished results stand."
+            yield note(run.at, message, fix="Run `goalloop verify --stale` for the rest.")

@@ -1,0 +1,199 @@
+"""A cycle's decisions: what to take, what to run again, what to close or reopen, and why to stop."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from goalloop.model.base import GOAL, Claim, Grade, Location, Stop, Verdict
+from goalloop.model.records import Cycle, Failure, Result
+from goalloop.model.status import ItemStatus, Status
+from goalloop.model.words import are, count, some
+from goalloop.model.work import Home
+
+SAME_FAILURES = 3
+
+
+def closed_before(status: Status) -> set[str]:
+    closed: set[str] = set()
+    for cycle in status.cycles:
+        closed = (closed | set(cycle.closed)) - set(cycle.reopened)
+    return closed
+
+
+def lacks_checks(entry: ItemStatus) -> Location | None:
+    """The place of a criterion that nothing could prove, or of an item that has none."""
+    unfit = (c for c in entry.criteria if c.obstacle or (c.needs is Grade.E3 and not c.criterion.steps))
+    return next((c.criterion.at for c in unfit), None) if entry.criteria else entry.item.at
+
+
+def selection(status: Status) -> tuple[str, ...]:
+    """The open items that state.md selects, or else the first that can be worked on."""
+    closed = closed_before(status)
+    selected = (status.by_id[name] for name in status.project.state.selected if name in status.by_id)
+    still_open = tuple(
+        entry.item.id
+        for entry in selected
+        if entry.item.claim is not Claim.DROPPED and not (entry.item.claim is Claim.DONE and entry.item.id in closed)
+    )
+    return still_open or first_workable(status)
+
+
+def first_workable(status: Status) -> tuple[str, ...]:
+    done = {entry.item.id for entry in status.items if entry.item.claim is Claim.DONE}
+    started = [
+        entry
+        for entry in status.items
+        if entry.item.claim in (Claim.ACTIVE, Claim.FAILED) and done.issuperset(entry.item.depends_on)
+    ]
+    candidates = (
+        *(entry for entry in started if not entry.waits_for_person),
+        *(entry for entry in status.items if entry.ready),
+        # A memory bank's old tasks were closed under its own policy, and are reopened only when named.
+        *(entry for entry in status.items if entry.disproved and entry.item.home is not Home.BANK),
+        *started,
+    )
+    return tuple(entry.item.id for entry in candidates[:1])
+
+
+def to_recheck(status: Status, selected: Sequence[str]) -> list[ItemStatus]:
+    """Closed items whose proof has lapsed, those with the oldest evidence first."""
+    closed = closed_before(status)
+    age = {run.id: index for index, run in enumerate(status.runs)}
+    lapsed = [
+        entry
+        for entry in status.items
+        if entry.item.claim is Claim.DONE
+        and not entry.verdict.closes
+        and entry.item.id not in selected
+        and (entry.item.id in closed or any(c.result for c in entry.criteria))
+        and (entry.verdict is Verdict.FAILED or not any(c.due and c.criterion.on_request for c in entry.criteria))
+    ]
+    return sorted(lapsed, key=lambda entry: min((age[c.result.run] for c in entry.criteria if c.result), default=-1))
+
+
+def is_last(status: Status, selected: Sequence[str]) -> bool:
+    """Whether these are the only open items, so that the goal's own criteria are due."""
+    others = (entry.item for entry in status.items if entry.item.id not in selected)
+    return bool(status.items) and all(item.claim in (Claim.DONE, Claim.DROPPED) for item in others)
+
+
+def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str, Claim]]:
+    """Given the status after a cycle's checks: its record, and the claims to change."""
+    selected = [status.by_id[name] for name in cycle.selected if name in status.by_id and name != GOAL]
+    rechecked = [status.by_id[name] for name in cycle.rechecked if name in status.by_id]
+    deferred = [entry.item.id for entry in rechecked if _is_deferred(entry, cycle)]
+    rechecked = [entry for entry in rechecked if entry.item.id not in deferred]
+    reopened = [entry for entry in (*selected, *rechecked) if entry.disproved]
+    closed = _closable(status, selected, {entry.item.id for entry in reopened}, named)
+    earlier = closed_before(status)
+    regressed = [
+        e.item.id for e in reopened if e.verdict is Verdict.FAILED and (e.item.id in earlier or e in rechecked)
+    ]
+    judged = [criterion for entry in (*selected, *rechecked, status.whole) for criterion in entry.criteria]
+    failures = tuple(
+        Failure(
+            key=c.criterion.key,
+            criterion=c.criterion.id,
+            statement=c.criterion.statement,
+            reason=c.reason,
+            exits=c.result.exits,
+        )
+        for c in judged
+        if c.verdict is Verdict.FAILED and c.result and (c.criterion.item != GOAL or _ran(c.result, cycle))
+    )
+    begun = [e for e in selected if e.item.claim is Claim.TODO and (e.verdict is Verdict.FAILED or e.waits_for_person)]
+    claims = {entry.item.id: Claim.ACTIVE for entry in (*begun, *reopened)} | dict.fromkeys(closed, Claim.DONE)
+    cycle = replace(
+        cycle,
+        rechecked=tuple(entry.item.id for entry in rechecked),
+        deferred=tuple(deferred),
+        closed=tuple(closed),
+        regressed=tuple(regressed),
+        refuted=tuple(entry.item.id for entry in reopened if entry.item.id not in regressed),
+        failures=failures,
+        passed=sum(_ran(c.result, cycle) and c.verdict is not Verdict.FAILED for c in judged),
+    )
+    left = [entry for entry in (*selected, *reopened) if entry.item.id not in closed]
+    stop, reason = _stop(status, cycle, left)
+    return replace(cycle, stop=stop, reason=reason), claims
+
+
+def _ran(result: Result | None, cycle: Cycle) -> bool:
+    return result is not None and result.run == cycle.run
+
+
+def _is_deferred(entry: ItemStatus, cycle: Cycle) -> bool:
+    return entry.verdict is not Verdict.FAILED and any(c.due and not _ran(c.result, cycle) for c in entry.criteria)
+
+
+def _closable(status: Status, selected: Sequence[ItemStatus], reopened: set[str], named: bool) -> list[str]:
+    """Proven work whose dependencies are closed, or close with it. A blocked item closes only when it is named."""
+    done = {entry.item.id for entry in status.items if entry.item.claim is Claim.DONE} - reopened
+    waiting = [e.item for e in selected if e.verdict.closes and (named or e.item.claim is not Claim.BLOCKED)]
+    closed: list[str] = []
+    while ready := [i.id for i in waiting if i.id not in closed and (i.id in done or done.issuperset(i.depends_on))]:
+        closed += ready
+        done.update(ready)
+    return closed
+
+
+def _stop(status: Status, cycle: Cycle, left: Sequence[ItemStatus]) -> tuple[Stop, str]:
+    if cycle.failures:
+        return _failed(status.cycles, cycle)
+    if left:
+        return _held_up(left)
+    if cycle.closed:
+        return Stop.CHECKPOINT, f"{some(cycle.closed)} {are(len(cycle.closed))} proven and closed."
+    if cycle.deferred:
+        return Stop.BUDGET, f"Time ran out with {count(len(cycle.deferred), 'closed item')} still to check again."
+    live = [entry for entry in status.items if entry.item.claim is not Claim.DROPPED]
+    if unfinished := [e.item.id for e in live if e.item.claim is not Claim.DONE or not e.verdict.closes]:
+        return Stop.BLOCKED, f"Nothing can start, and {some(unfinished)} {are(len(unfinished))} not closed and proven."
+    return Stop.NOTHING_TO_DO, "Every item is closed and proven." if status.items else "The backlog has no items."
+
+
+def _failed(earlier: Sequence[Cycle], cycle: Cycle) -> tuple[Stop, str]:
+    names = some(failure.criterion for failure in cycle.failures)
+    recent = [*earlier[1 - SAME_FAILURES :], cycle]
+    signatures = {frozenset((failure.key, failure.exits) for failure in one.failures) for one in recent}
+    if len(recent) == SAME_FAILURES and len(signatures) == 1:
+        return Stop.SAME_FAILURE, f"{names} failed in the same way in {SAME_FAILURES} cycles running."
+    reason = f"{names} failed."
+    if cycle.refuted:
+        reason += f" {some(cycle.refuted)} {are(len(cycle.refuted), 'was', 'were')} claimed done without proof."
+    if cycle.regressed:
+        reason += f" {some(cycle.regressed)} regressed, and {are(len(cycle.regressed))} open again."
+    return Stop.FAILED_VERIFIER, reason
+
+
+def _held_up(left: Sequence[ItemStatus]) -> tuple[Stop, str]:
+    entry = next((entry for entry in left if not entry.waits_for_person), left[0])
+    name = entry.item.id
+    if entry.waits_for_person:
+        return Stop.NEEDS_HUMAN, f"Only a person's part of {name} is left: {entry.reason}."
+    if entry.verdict.closes:
+        why = "is marked blocked" if entry.item.claim is Claim.BLOCKED else "depends on work that is not closed"
+        return Stop.BLOCKED, f"{name} is {entry.verdict}, but {why}."
+    if any(criterion.criterion.on_request and not criterion.result for criterion in entry.criteria if criterion.due):
+        return Stop.NEEDS_HUMAN, f"The gates of {name} run only when it is named with --item or selected in state.md."
+    return Stop.BLOCKED, f"{name} is {entry.verdict}: {entry.reason}."
+
+
+def with_outlook(after: Status, cycle: Cycle) -> Cycle:
+    """Given the status with the new claims: the record with the next work and the project's counts."""
+    wanted = dict.fromkeys((*cycle.reopened, *cycle.selected, *after.project.state.selected))
+    unfinished = [
+        name
+        for name in wanted
+        if name in after.by_id
+        and name != GOAL
+        and after.by_id[name].item.claim not in (Claim.DONE, Claim.DROPPED, Claim.BLOCKED)
+        and not after.by_id[name].waits_for_person
+    ]
+    summary = after.summary
+    return replace(
+        cycle,
+        next=tuple(unfinished) or first_workable(after),
+        items=summary.items,
+        claimed_done=summary.claimed_done,
+        proven=summary.proven,
+    )

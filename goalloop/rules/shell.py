@@ -1,0 +1,211 @@
+"""Reads just enough of a shell command to tell whether it can fail."""
+
+import re
+import shlex
+from functools import lru_cache
+
+from goalloop.model.work import Expect, Step
+
+_TOKEN = re.compile(
+    r"""\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|(?<!\S)\#[^\n]*|&&|\|\||\|&|[<>]&|&>|;;|\$\{[^{}]*\}|[;&|\n(){}]|"""
+    r"""\[\[(?=\s)|(?<=\s)\]\]|[^\s\\'"`;&|(){}<>]+|.""",
+    re.S,
+)
+_OPENERS = {"if": "fi", "for": "done", "while": "done", "until": "done", "case": "esac", "{": "}", "[[": "]]"}
+_BEFORE_COMMAND = frozenset(("", ";", "\n", "&&", "||", "|", "&", "(", "{", "!", "then", "do", "else"))
+_REDIRECTION = re.compile(r"\d*(?:>>?|&>)&?\s*[^\s'\"]+")
+_CONSTANT = frozenset(("true", ":", "echo", "printf"))
+_ALWAYS = _CONSTANT | {"date", "export", "hostname", "id", "pwd", "set", "sleep", "touch", "uname", "whoami"}
+_FILTERS = frozenset(("cat", "column", "cut", "head", "less", "nl", "sed", "sort", "tail", "tee", "tr", "uniq", "wc"))
+_SHELLS = frozenset(("sh", "bash", "zsh"))
+_NO_OP = re.compile(
+    r"(?:\s*(?:pass|import (?:sys|os)|assert (?:True|1)|(?:sys\.|process\.)?exit\(0?\)|0|1|True|true|"
+    r"(?:print|console\.log)\((?:'[^']*'|\"[^\"]*\"|\w*)\))\s*;?)*"
+)
+
+
+def split(command: str, *operators: str) -> list[tuple[str, str]]:
+    """The parts between these operators, outside quotes and groups, each with the operator that follows it."""
+    parts: list[tuple[str, str]] = []
+    closers: list[str] = []
+    text = previous = ""
+    for token in _TOKEN.findall(command):
+        if token.startswith("#") and previous != "$" and not text[-1:].strip():
+            continue
+        if token == "\\\n" or (token == "\n" and previous in ("&&", "||", "|")):
+            token = " "
+        if closers and token == closers[-1]:
+            closers.pop()
+        elif token == "(" or (token in _OPENERS and previous in _BEFORE_COMMAND):
+            closers.append(_OPENERS.get(token, ")"))
+        if token in operators and not closers:
+            parts.append((text.strip(), token))
+            text = ""
+        else:
+            text += token
+        previous = token if token.strip(" \t") else previous
+    return [part for part in (*parts, (text.strip(), "")) if part[0]]
+
+
+def statements(command: str) -> list[tuple[str, str]]:
+    return split(command, ";", "\n", "&")
+
+
+def words(simple: str) -> list[str]:
+    """A simple command's program and arguments, without what only sets the scene."""
+    try:
+        found = shlex.split(_REDIRECTION.sub("", simple))
+    except ValueError:
+        found = simple.split()
+    while len(found) > 1 and (found[0] in ("!", "env", "command", "time", "exec") or re.match(r"\w+=", found[0])):
+        del found[0]
+    if found[:1] == ["timeout"]:
+        del found[:2]
+    return [found[0].removeprefix("/usr").removeprefix("/bin/"), *found[1:]] if found else [":"]
+
+
+@lru_cache(maxsize=4096)
+def last_pipeline(command: str) -> tuple[list[str], ...]:
+    """The words of each stage of the pipeline that runs last."""
+    last = next(reversed(statements(command)), (":", ""))[0]
+    pipeline = next(reversed(split(last, "&&", "||")), (":", ""))[0]
+    return tuple(words(stage) for stage, _ in split(pipeline, "|", "|&")) or ([":"],)
+
+
+def script(step: Step) -> str:
+    """What the shell is given. Every line of a block must succeed, unless the check is on what it prints."""
+    if "\n" not in step.command or any(
+        expect.kind is not Expect.EXIT or expect.value != "0" for expect in step.expects
+    ):
+        return step.command
+    if "<<" in step.command:
+        return f"set -e; {step.command}"
+    # `set -e` alone overlooks a line that is negated or joined by `&&`.
+    lines = (
+        f"{text} &" if operator == "&" else text + " || exit" * (text[0] == "!" or len(split(text, "&&")) > 1)
+        for text, operator in statements(step.command)
+    )
+    return "set -e; " + "\n".join(lines)
+
+
+@lru_cache(maxsize=4096)
+def cannot_fail(step: Step) -> bool:
+    """Whether the step would pass whatever the state of the project."""
+    if _is_constant(step.command):
+        return True
+    on_exit = [expect for expect in step.expects if expect.kind in (Expect.EXIT, Expect.NONZERO)]
+    if any(expect.kind is Expect.NONZERO or expect.value != "0" for expect in on_exit):
+        return not _outcomes(step.command)[0]
+    if _outcomes(script(step))[1]:
+        return False
+    printed = _always_printed(step.command)
+    return all(
+        expect in on_exit
+        or (expect.kind in (Expect.NUMBER, Expect.LINES) and (expect.compare, expect.value) == (">=", "0"))
+        or (expect.kind in (Expect.TEXT, Expect.NUMBER) and expect.value in printed)
+        or (expect.kind is Expect.MATCH and bool(printed))
+        or (
+            expect.kind is Expect.NOTHING
+            and bool(re.search(r"(?<!2)>\s*/dev/null[^|;]*(?:\|\||;)[^|;]*$", step.command))
+        )
+        for expect in step.expects
+    )
+
+
+def _is_constant(command: str) -> bool:
+    """`echo ok | grep ok` and `test 1 = 1` look at nothing."""
+    if re.search(r"[$`<*]", command):
+        return False
+    for text, _ in split(command, ";", "\n", "&&", "||"):
+        first, *rest = (words(stage) for stage, _ in split(text, "|") or [(":", "")])
+        operands = [[word for word in stage[1:] if word[:1] != "-"] for stage in rest]
+        piped = all(
+            s[0] in _FILTERS | {"grep"} and len(o) <= (s[0] == "grep") for s, o in zip(rest, operands, strict=True)
+        )
+        compares = first[0] in ("test", "[", "[[") and not re.search(r"\s-(?:[a-hkprsuwxLOGSN]|nt|ot|ef)\s", text)
+        if not piped or not (first[0] in _CONSTANT | {"false", "exit"} or compares or _is_no_op(first)):
+            return False
+    return True
+
+
+def _is_no_op(found: list[str]) -> bool:
+    inline = len(found) == 3 and re.match(r"python|node", found[0]) and found[1] in ("-c", "-e")
+    return bool(inline and _NO_OP.fullmatch(found[2]))
+
+
+def _always_printed(command: str) -> str:
+    """The words of any `echo` that runs whatever came before it."""
+    printed: list[str] = []
+    for text, _ in statements(command):
+        chain = split(text, "&&", "||")
+        if len(chain) == 1 and len(split(text, "|")) == 1 and words(text)[0] in ("echo", "printf") and "$" not in text:
+            printed += words(text)[1:]
+    return " ".join(printed)
+
+
+def _outcomes(command: str, *, strict: bool = False, depth: int = 0) -> tuple[bool, bool]:
+    """Whether a list of commands can succeed, and whether it can fail. In doubt it can do both."""
+    can_pass, can_fail, left_early = True, False, False
+    pipefail = "pipefail" in command
+    if depth > 8:
+        return True, True
+    for text, operator in statements(command):
+        can_pass, can_fail = (True, False) if operator == "&" else _chain(text, pipefail, depth)
+        strict = strict or bool(re.match(r"set\s+(?:-\w*e|-o errexit)", text))
+        left_early = left_early or (can_fail and (strict or bool(re.search(r"\bexit\b(?!\s+0)", text))))
+        if words(text)[0] == "exit" and len(split(text, "&&", "||")) == 1:
+            break
+    return can_pass, can_fail or left_early
+
+
+def _chain(text: str, pipefail: bool, depth: int) -> tuple[bool, bool]:
+    can_pass, can_fail, joiner, exits = True, False, "&&", False
+    for pipeline, operator in split(text, "&&", "||"):
+        stages = [stage for stage, _ in split(pipeline.removeprefix("!"), "|", "|&")] or [":"]
+        passes, fails = _simple(stages[-1], len(stages) > 1, depth)
+        fails = fails or (pipefail and len(stages) > 1)
+        if pipeline.startswith("!"):
+            passes, fails = fails, passes
+        reached = can_pass if joiner == "&&" else can_fail
+        exits = exits or (reached and fails and bool(re.search(r"\bexit\b", pipeline)))
+        if joiner == "&&":
+            can_pass, can_fail = can_pass and passes, can_fail or (can_pass and fails)
+        else:
+            can_pass, can_fail = can_pass or (can_fail and passes), can_fail and fails
+        joiner = operator
+    return can_pass, can_fail or exits
+
+
+def _simple(text: str, piped: bool, depth: int) -> tuple[bool, bool]:
+    if text[0] + text[-1] in ("()", "{}") and not text.startswith("(("):
+        return _outcomes(text[1:-1], depth=depth + 1)
+    if text.startswith("if "):
+        branches = re.split(r"(?<=[;\n])\s*(then|else|elif|fi)\b", text)
+        bodies = [body for word, body in zip(branches[1::2], branches[2::2], strict=True) if word in ("then", "else")]
+        return True, not bodies or any(_outcomes(body, depth=depth + 1)[1] for body in bodies)
+    program, *arguments = found = words(text)
+    if program in _SHELLS and len(arguments) > 1 and re.fullmatch(r"-\w*c", arguments[0]):
+        return _outcomes(arguments[1], strict="e" in arguments[0], depth=depth + 1)
+    if program == "false" or (program == "exit" and arguments and arguments[0].isdigit() and arguments != ["0"]):
+        return False, True
+    return True, not (_is_no_op(found) or _always_succeeds(program, arguments, piped))
+
+
+def _always_succeeds(program: str, arguments: list[str], piped: bool) -> bool:
+    flags = " ".join(arguments)
+    if program == "git":
+        reports = re.match(r"(?:-C \S+ |--no-pager )*(?:status|log|diff|branch|ls-files)\b", flags)
+        return bool(reports) and not re.search(r"--(?:exit-code|quiet|check|error-unmatch|no-index)", flags)
+    if program in ("awk", "sed"):
+        return not re.search(r"exit|[qQ]\s*\d", flags)
+    if program in ("ls", "cd"):
+        return all(word[:1] == "-" or word == "." for word in arguments)
+    if program == "xargs":
+        return not arguments or arguments[0] in _ALWAYS
+    return (
+        program in _ALWAYS
+        or (program == "exit" and arguments == ["0"])
+        or (program == "find" and "+" not in arguments)
+        or (piped and program in _FILTERS and not (program == "sort" and re.search(r"-[cC]|--check", flags)))
+        or "--exit-zero" in arguments
+    )

@@ -1,0 +1,63 @@
+"""The one table of rules. Codes are permanent."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from goalloop.model.base import Finding, Severity
+from goalloop.model.status import Status
+from goalloop.rules import claims, lint
+
+Rule = Callable[[Status], Iterator[Finding]]
+
+RULES: tuple[Rule, ...] = (
+    claims.edited_run,
+    claims.missing_run,
+    claims.interrupted_run,
+    claims.unproven_done,
+    claims.stale_done,
+    claims.failing_goal,
+    claims.flaky,
+    lint.repeated_id,
+    lint.unknown_dependency,
+    lint.dependency_cycle,
+    lint.open_dependency,
+    lint.unknown_requirement,
+    lint.unknown_selection,
+    lint.no_deliverable,
+    lint.missing_deliverable,
+    lint.no_criteria,
+    lint.no_command,
+    lint.not_understood,
+    lint.cannot_fail,
+    lint.outside_project,
+    lint.unmatched_inputs,
+    lint.incomplete_oracle,
+)
+
+# The readers report these as they go, since only they see the text.
+READING = {
+    "unreadable": "Every file can be read: it is text, valid, within the limits and inside the project.",
+    "conflict": "No file has git conflict markers, other than in the parts that goalloop rebuilds.",
+    "unclosed": "Every fence and comment is closed.",
+    "bad-record": "Every row and task record has an id, a known status and cells of the right form.",
+    "unknown-item": "Every heading of verifier.md that looks like an id names an item.",
+    "id-not-first": "A heading of verifier.md that names an item starts with its id.",
+    "not-a-criterion": "What looks like a criterion is written as one, so that it counts.",
+}
+
+STRICT = frozenset(("stale-done",))
+"""Warnings that `--strict` makes errors."""
+
+
+def code_of(rule: Callable[..., object]) -> str:
+    return rule.__name__.replace("_", "-")
+
+
+def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    rank = {severity: index for index, severity in enumerate(Severity)}
+    return tuple(sorted(findings, key=lambda finding: (rank[finding.severity], finding.at.path, finding.at.line)))
+
+
+def findings_of(status: Status, *, strict: bool = False) -> tuple[Finding, ...]:
+    found = [*status.project.findings, *(replace(one, code=code_of(rule)) for rule in RULES for one in rule(status))]
+    return worst_first(replace(one, severity=Severity.ERROR) if strict and one.code in STRICT else one for one in found)

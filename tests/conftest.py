@@ -1,0 +1,120 @@
+"""Tests build a tiny project inline and drive the real command line over it."""
+
+import contextlib
+import io
+import json
+import subprocess
+import sys
+import textwrap
+from dataclasses import dataclass
+
+import pytest
+
+import goalloop
+from goalloop import cli
+
+GOALLOOP = [sys.executable, "-m", "goalloop"]
+
+
+@pytest.fixture(autouse=True)
+def own_git_settings(monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", "/dev/null")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "tests")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "tests@example.invalid")
+
+
+@dataclass
+class Done:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+class Loop:
+    def __init__(self, path):
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+
+    def write(self, name, text):
+        file = self.path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(text if isinstance(text, bytes) else textwrap.dedent(text).encode())
+        return self
+
+    def read(self, name):
+        return (self.path / name).read_text()
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        (self.path / name).write_text(self.read(name).replace(old, new))
+
+    def item(self, name, *criteria, status="todo", **cells):
+        """Adds a row and its criteria. A bare string is a command; one with a backtick or a bracket is the whole text."""
+        columns = ("title", "deliverable", "depends_on", "reqs", "priority", "grade", "stage")
+        if not (self.path / "backlog.md").exists():
+            self.write("backlog.md", f"| id | status | {' | '.join(columns)} |\n{'|---' * 9}|\n")
+        cells = {"title": f"Work on {name}", "deliverable": "a result"} | cells
+        texts = [c if "`" in c or c[0] == "[" else f"It works verified by `{c}`" for c in criteria]
+        with (self.path / "backlog.md").open("a") as backlog, (self.path / "verifier.md").open("a") as verifier:
+            backlog.write(f"| {name} | {status} | {' | '.join(cells.get(column, '') for column in columns)} |\n")
+            verifier.write(f"\n## {name}\n\n" + "".join(f"- [ ] {text}\n" for text in texts))
+        return self
+
+    def run(self, *arguments):
+        """The command line, in this process."""
+        out, err = io.StringIO(), io.StringIO()
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            code = cli.run(["-C", str(self.path), *map(str, arguments)])
+        return Done(code, out.getvalue(), err.getvalue())
+
+    def spawn(self, *arguments, **options):
+        """The command line, as a process of its own."""
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
+        return subprocess.Popen([*GOALLOOP, *map(str, arguments)], cwd=self.path, text=True, **streams | options)
+
+    def cycle(self, *arguments):
+        return self.run("cycle", "--no-report", "--json", *arguments).json
+
+    def git(self, *arguments):
+        done = subprocess.run(["git", *map(str, arguments)], cwd=self.path, capture_output=True, text=True, check=True)
+        return done.stdout.strip()
+
+    def commit(self):
+        if not (self.path / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", "work")
+        return self
+
+    def clone(self, name, *options):
+        self.git("clone", "-q", *options, f"file://{self.path}", self.path.parent / name)
+        return Loop(self.path.parent / name)
+
+    def status(self):
+        return goalloop.load(self.path)
+
+    def verdict(self, name="B001"):
+        return self.status().by_id[name].verdict
+
+    def claim(self, name="B001"):
+        return self.status().by_id[name].item.claim
+
+    def codes(self):
+        return [finding.code for finding in self.status().findings]
+
+    def runs(self):
+        return [self.path / run.at.path for run in self.status().runs]
+
+    def files(self):
+        found = (path for path in self.path.rglob("*") if path.is_file())
+        return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in found}
+
+
+@pytest.fixture
+def loop(tmp_path):
+    return Loop(tmp_path / "project")
