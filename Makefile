@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint wheel reports constraints
+.PHONY: demo test lint wheel docs reports constraints
 
 demo: .venv/ready
 	rm -rf .demo
@@ -19,6 +19,9 @@ lint: .venv/ready
 # Installs the wheel and the git URL in new environments, and runs the demo from each.
 wheel: .venv/ready
 	$(BIN)/python scripts/check_install.py
+
+docs: .venv/ready
+	$(BIN)/python scripts/build_findings.py
 
 reports: .venv/ready
 	$(BIN)/python scripts/build_reports.py

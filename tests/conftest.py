@@ -54,7 +54,7 @@ class Loop:
         (self.path / name).write_text(self.read(name).replace(old, new))
 
     def item(self, name, *criteria, status="todo", **cells):
-        """Adds a row and its criteria. A bare string is a command; one with a backtick or a bracket is the whole text."""
+        """Adds a row and its criteria. A bare string is a command; one with a backtick or bracket is the text."""
         columns = ("title", "deliverable", "depends_on", "reqs", "priority", "grade", "stage")
         if not (self.path / "backlog.md").exists():
             self.write("backlog.md", f"| id | status | {' | '.join(columns)} |\n{'|---' * 9}|\n")

@@ -42,7 +42,7 @@ _VERIFIER = """\
 
 ## B002: Discounts
 
-- [ ] Discounts apply and bad ones are refused measured by unit tests verified by `{python} -m unittest tests.test_discounts`
+- [ ] Discounts stay within bounds measured by unit tests verified by `{python} -m unittest tests.test_discounts`
 
 ## B003: CSV export
 

@@ -1,4 +1,4 @@
-"""The command line: parse, call, print, exit. Exit 0 means it holds, 1 that it does not, 2 that goalloop cannot judge."""
+"""The command line: parse, call, print, exit. 0 means it holds, 1 that it does not, 2 that goalloop cannot judge."""
 
 import os
 import signal

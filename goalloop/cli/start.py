@@ -1,5 +1,7 @@
 """Commands that make a project: new and demo."""
 
+import contextlib
+import io
 import shlex
 from pathlib import Path
 
@@ -60,7 +62,8 @@ def demo(folder: Path) -> int:
     pages = []
 
     def cycle() -> Status:
-        after, record, page = work.cycle_with_report(folder)
+        with contextlib.redirect_stderr(io.StringIO()):  # the story says what the checks found
+            after, record, page = work.cycle_with_report(folder)
         say(f"   Cycle {record.number}: ", output.Word(record.stop), f". {record.reason}")
         pages.append(page)
         return after

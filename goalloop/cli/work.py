@@ -57,9 +57,10 @@ def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int
         return 0
     passed = sum(result.passed for result in done.results)
     say(f"{passed:,} passed, {len(done.results) - passed:,} failed. {done.status.summary}")
-    for entry in (done.status.by_id[name] for name in done.items if name in done.status.by_id):
-        if any(one.result in done.results and one.verdict is Verdict.STALE for one in entry.criteria):
-            say(f"{entry.item.id} is already stale: {entry.reason}.")
+    ran = {result.run for result in done.results}
+    for item in (done.status.by_id[name] for name in done.items if name in done.status.by_id):
+        if any(one.result and one.result.run in ran and one.verdict is Verdict.STALE for one in item.criteria):
+            say(f"{item.item.id} is already stale: {item.reason}.")
     return int(not done.holds)
 
 

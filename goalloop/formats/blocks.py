@@ -24,7 +24,7 @@ def bounds(document: Document, name: str) -> tuple[int, int] | None:
 def put(
     document: Document, name: str, heading: str, lines: Sequence[str], *, replaces: Callable[[str], bool] | None = None
 ) -> Document:
-    """Rewrites a block, or adds it under its heading. `replaces` picks that section's lines that the block now holds."""
+    """Rewrites a block, or adds it under its heading. `replaces` picks the section's lines that it now holds."""
     block = [f"<!-- goalloop:begin {name} -->", *lines, f"<!-- goalloop:end {name} -->"]
     if found := bounds(document, name):
         document = document.splice(found[0], found[1] + 1, block)
@@ -43,7 +43,7 @@ def put(
 
 
 def without_conflicts(document: Document) -> Document:
-    """Our side of a git conflict, if the two sides differ only inside blocks. Any other conflict is people's to settle."""
+    """Our side of a git conflict, if the sides differ only inside blocks. Any other is people's to settle."""
     if not any(line.startswith("<<<<<<<") for line in document.lines):
         return document
     ours, theirs = _side(document, "<"), _side(document, "=")

@@ -23,7 +23,7 @@ def read_junit(document: Document) -> list[tuple[str, str]]:
         raise UnreadableError(at, "This is not well-formed XML.", "Attach the runner's whole JUnit file.") from None
     tests = []
     for element in top.iter("testcase"):
-        case = TestCase.fromelem(element)
+        case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
         outcome = "passed" if case.is_passed else "skipped" if case.is_skipped and len(case.result) == 1 else "failed"
         tests.append((f"{case.classname or ''}::{case.name or ''}".strip(":"), outcome))
     # A suite can fail with no test to blame, as when it could not be collected.

@@ -82,7 +82,7 @@ def read_project(folder: Path) -> Project:
     files, findings = reader.files, reader.findings
     settings = read_settings(read(folder, files["goalloop.yml"])) if "goalloop.yml" in files else Settings()
     has_tasks = (folder / bank.TASKS).is_dir()
-    tasks = reader.guarded(lambda: list(bank.read_tasks(folder, findings)), list) if has_tasks else []
+    tasks: list[Item] = reader.guarded(lambda: list(bank.read_tasks(folder, findings)), list) if has_tasks else []
     items = _one_home_each([*reader.page("backlog.md", lambda p: backlog.read_backlog(p, findings)), *tasks], findings)
     known = {item.id.casefold(): item.id for item in items}
     checks = reader.page("verifier.md", lambda page: verifier.read_verifier(page, known, findings))

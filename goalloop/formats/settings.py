@@ -20,9 +20,10 @@ def _text(value: object) -> str:
 
 def _texts(value: object) -> tuple[str, ...]:
     parts = value if isinstance(value, list) else [value]
-    if not all(isinstance(part, str) for part in parts):
+    texts = [part.strip() for part in parts if isinstance(part, str)]
+    if len(texts) < len(parts):
         raise ValueError("a list of paths or globs")
-    return tuple(part.strip().removeprefix("./") for part in parts if part.strip())
+    return tuple(text.removeprefix("./") for text in texts if text)
 
 
 def _one_of(*allowed: str) -> Callable[[object], str]:

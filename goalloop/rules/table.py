@@ -53,6 +53,11 @@ def code_of(rule: Callable[..., object]) -> str:
     return rule.__name__.replace("_", "-")
 
 
+def reference() -> dict[str, str]:
+    """Every finding's code, with what must hold."""
+    return READING | {code_of(rule): " ".join((rule.__doc__ or "").split()) for rule in RULES}
+
+
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     rank = {severity: index for index, severity in enumerate(Severity)}
     return tuple(sorted(findings, key=lambda finding: (rank[finding.severity], finding.at.path, finding.at.line)))

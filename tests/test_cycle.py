@@ -1,0 +1,155 @@
+"""What a cycle takes, closes, reopens and writes, and why it stops."""
+
+import json
+
+import pytest
+
+import goalloop
+from goalloop import cli
+
+
+@pytest.fixture
+def two(loop):
+    return loop.item("B001", "grep -q one a.txt").item("B002", "grep -q two b.txt").write("goal.md", "# Goal\n")
+
+
+def test_it_closes_one_package_and_selects_the_next(two):
+    two.write("a.txt", "one").write("b.txt", "two")
+    record = two.cycle()
+    assert (record["stop"], record["closed"], record["next"]) == ("checkpoint", ["B001"], ["B002"])
+    assert (two.claim("B001"), two.claim("B002"), two.verdict("B002")) == ("done", "todo", "unverified")
+    assert list(two.status().project.state.selected) == ["B002"]
+    for field in ("Non-goals", "Expected evidence", "Stop conditions"):
+        assert f"- {field}: " in two.read("state.md")
+    assert "grep -q two b.txt" in two.read("active-goal.md")
+    assert record["run"] in two.read("index.md")
+    assert "B002" in two.read("control.md")
+    assert two.run("check", "--strict").code == 0
+
+
+def test_exit_status_follows_the_stop(two):
+    assert two.run("cycle", "--no-report").code == 1
+    two.write("a.txt", "one").write("b.txt", "two")
+    assert [two.run("cycle", "--no-report").code for _ in range(3)] == [0, 0, 0]
+    assert two.status().cycles[-1].stop == "nothing-to-do"
+
+
+def test_an_empty_backlog_is_not_success(loop):
+    assert loop.write("backlog.md", "| id | status |\n|---|---|\n").run("cycle", "--no-report").code == 1
+
+
+def test_the_selection_comes_from_the_option_then_the_state_then_the_first_ready(two):
+    two.write("state.md", "## Selected Backlog Items\n\nB002\n")
+    assert two.cycle()["selected"] == ["B002"]
+    assert two.cycle("--item", "b001")["selected"] == ["B001"]
+
+
+def test_an_item_waits_for_what_it_depends_on(loop):
+    loop.item("B001", "test -f a", depends_on="B002").item("B002", "test -f b").write("a", "a")
+    assert loop.cycle()["selected"] == ["B002"]
+    record = loop.cycle("--item", "B001")
+    assert (record["stop"], record["closed"]) == ("blocked", [])
+
+
+def test_a_false_done_is_reopened(loop):
+    record = loop.item("B001", "test -f a", status="done").cycle()
+    assert (record["stop"], record["refuted"], loop.claim()) == ("failed-verifier", ["B001"], "active")
+
+
+def test_a_regression_reopens_its_item(two):
+    two.write("a.txt", "one").cycle()
+    record = two.write("a.txt", "lost").write("b.txt", "two").cycle()
+    assert (record["regressed"], record["closed"], record["next"]) == (["B001"], ["B002"], ["B001"])
+    assert two.claim() == "active"
+
+
+def test_stale_checks_run_oldest_first_within_the_budget(loop):
+    for name in ("B001", "B002", "B003"):
+        loop.item(name, f"sleep 0.3; test -f {name}").write(name, "x")
+    loop.cycle("--item", "B002")
+    loop.cycle("--item", "B001")
+    record = loop.write("edit", "x").cycle("--budget", "0.1")
+    assert (record["closed"], record["rechecked"], record["deferred"]) == (["B003"], ["B002"], ["B001"])
+    assert loop.cycle("--budget", "0")["stop"] == "budget"
+    assert loop.cycle()["stop"] == "nothing-to-do"
+
+
+def test_the_third_same_failure_is_diagnosed_and_blocks_nothing(two):
+    two.write("a.txt", "no")
+    assert [two.cycle()["stop"] for _ in range(2)] == ["failed-verifier"] * 2
+    record = two.write("tried.txt", "x").cycle()
+    assert record["stop"] == "same-failure"
+    assert "tried.txt" in two.read(record["diagnosis"])
+    assert two.write("a.txt", "one").cycle()["stop"] == "checkpoint"
+
+
+def test_another_exit_code_is_another_failure(loop):
+    loop.item("B001", "sh code.sh")
+    assert [loop.write("code.sh", f"exit {n}").cycle()["stop"] for n in (1, 1, 3)] == ["failed-verifier"] * 3
+
+
+def test_only_the_status_cell_changes(loop):
+    text = "Mine\r\n\r\n| ID | Notes | **Status** |\r\n|-|-|-|\r\n| B001 | `a | b` é | In Progress |\r\n\r\nEnd"
+    loop.write("backlog.md", text.encode("utf-16")).write("verifier.md", "## B001\n- [ ] `test -f a` exits 0\n")
+    loop.write("a", "a").cycle()
+    assert (loop.path / "backlog.md").read_bytes() == text.replace("In Progress", "done").encode("utf-16")
+
+
+def test_peoples_parts_of_the_state_are_kept(two):
+    two.write("state.md", "# State\n\n## Current Cycle\n- Cycle: 1\n- Owner: me\n\n## Decisions\n- Use tabs\n")
+    two.cycle()
+    two.cycle()
+    state = two.read("state.md")
+    assert "- Owner: me" in state
+    assert "## Decisions\n- Use tabs" in state
+    assert state.count("- Cycle: ") == 1
+
+
+def test_generated_parts_are_rebuilt_over_a_conflict(two):
+    two.cycle()
+    two.commit().git("switch", "-qc", "other")
+    two.write("b.txt", "two").cycle("--item", "B002")
+    two.commit().git("switch", "-q", "main")
+    two.cycle()
+    two.commit()
+    with pytest.raises(Exception, match="merge"):
+        two.git("merge", "other")
+    assert two.write("a.txt", "one").cycle("--item", "B001")["stop"] == "checkpoint"
+    assert not any("<<<<" in two.read(name) for name in ("state.md", "index.md", "control.md", "active-goal.md"))
+    assert two.read("index.md").count("evidence/ledger/") == 4
+
+
+def test_the_goals_own_criteria_run_with_the_last_item(loop):
+    loop.write("verifier.md", "## Overall\n- [ ] `test -f whole` exits 0\n").item("B001", "test -f a").write("a", "a")
+    assert loop.cycle()["stop"] == "failed-verifier"
+    assert loop.write("whole", "x").run("cycle", "--no-report").code == 0
+
+
+def test_a_tasks_gates_run_only_when_it_is_named(loop):
+    task = {"id": "TASK-001", "status": "ready", "tier": "T1", "gates": [{"name": "g", "command": "mkdir ran"}]}
+    loop.write(".memory-bank/tasks/index.json", json.dumps({"tasks": [{"id": "TASK-001", "file": "t.json"}]}))
+    loop.write(".memory-bank/tasks/t.json", json.dumps(task))
+    loop.run("verify")
+    assert loop.cycle()["stop"] == "needs-human"
+    assert not (loop.path / "ran").exists()
+    assert loop.cycle("--item", "TASK-001")["closed"] == ["TASK-001"]
+    assert json.loads(loop.read(".memory-bank/tasks/t.json"))["status"] == "done"
+
+
+def test_the_notebook_runs_the_cycle_and_leaves_its_page(two):
+    process = two.write("a.txt", "one").spawn("cycle", "--json")
+    out, err = process.communicate()
+    record = json.loads(out)
+    assert (process.returncode, record["closed"]) == (0, ["B001"])
+    assert "pass grep -q one a.txt" in err
+    assert "B001 is proven and closed" in two.read(record["report"])
+    assert (two.path / record["report"]).with_suffix(".ipynb").exists()
+    assert two.verdict() == "proven"
+
+
+def test_the_demo_catches_a_false_done_and_a_regression(tmp_path, capsys):
+    assert cli.run(["demo", str(tmp_path / "demo")]) == 0
+    status = goalloop.load(tmp_path / "demo")
+    assert (status.cycles[0].refuted, status.cycles[2].regressed) == (("B001",), ("B001",))
+    assert "B001 is now stale" in capsys.readouterr().out
+    assert (status.summary.proven, status.findings) == (3, ())
