@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from goalloop.actions.load import Survey
-from goalloop.evidence import environment, ledger, logs
+from goalloop.evidence import environment, files, ledger, logs
 from goalloop.evidence.fingerprint import Tree
 from goalloop.evidence.runner import Runner
 from goalloop.evidence.secrets import mask
@@ -89,12 +89,18 @@ class Checks:
         self.results: list[Result] = []
         self._judged: dict[Step, _Judged] = {}
         self._done = self._total = 0
+        self._moved: set[str] = set()
+        self._unsettled: set[str] = set()
+        self._watching = 0.0  # seconds spent on it
 
     def run(self, needed: Sequence[Criterion], optional: Sequence[Criterion] = (), budget: float = 0) -> list[Result]:
         """`optional` criteria come last, and none of them is started once they have taken `budget` seconds."""
         criteria = [*needed, *optional]
         # Taken before anything runs: a result is about the content that the check started from.
         self._fingerprints = {criterion.key: self.before.tree.fingerprint(criterion) for criterion in criteria}
+        self._measured = {self._fingerprints[criterion.key]: criterion for criterion in criteria}  # one of each
+        self._then = self.before.tree.everything(criteria)
+        self._started = time.monotonic()
         self._users = distinct(criteria)
         self._total = len(self._users)
         first = distinct(needed)
@@ -137,6 +143,7 @@ class Checks:
 
     def _record(self, script: str, execution: Execution) -> None:
         self._done += 1
+        self._watch()
         steps = self._steps(script)
         command, log = steps[0].command, ""
         if execution.stdout.strip() or execution.stderr.strip():
@@ -145,9 +152,8 @@ class Checks:
             failure = outcome.failure(step, execution)
             if failure:
                 # Judged again on masked output, so that a reason which quotes half a line cannot hold half a secret.
-                masked = replace(
-                    execution, stdout=logs.bounded(execution.stdout), stderr=logs.bounded(execution.stderr)
-                )
+                stdout, stderr = logs.bounded(execution.stdout), logs.bounded(execution.stderr)
+                masked = replace(execution, stdout=stdout, stderr=stderr, fault=mask(logs.clean(execution.fault)))
                 failure = mask(outcome.failure(step, masked)) or "did not print what was expected"
             self._judged[step] = _Judged(failure, execution.exit, execution.seconds, log)
         for criterion in self._users[script]:
@@ -177,15 +183,31 @@ class Checks:
         self.writer.result(result, commands=[mask(command) for command in criterion.commands])
         self.results.append(result)
 
+    def _watch(self) -> None:
+        """Voids passes as soon as their content has changed: a later check may undo that, or the run be killed."""
+        started, tree = time.monotonic(), self.before.tree
+        # Reading a large project after every quick command would take longer than the commands do.
+        if self._watching > 1 + (started - self._started) / 10:
+            return
+        moved = {path for path, found in self._then.items() if files.digest(f"{tree.top}/{path}") != found}
+        if moved - self._moved:
+            self._moved |= moved
+            self._unsettled |= {old for old, c in self._measured.items() if not moved.isdisjoint(tree.covered(c))}
+            self._write_files({})
+        self._watching += time.monotonic() - started
+
     def _settle(self, criteria: Sequence[Criterion]) -> None:
         """Notes the files that the checks created, and voids the passes whose content changed under them."""
-        before = self.before.tree
-        then = before.everything(criteria)
-        after = Tree(self.project, before.outputs)
+        after = Tree(self.project, self.before.tree.outputs)
         now = after.everything(criteria)
-        outputs = {path: found for path, found in now.items() if path not in then}
+        outputs = {path: found for path, found in now.items() if path not in self._then}
         after = after.without(outputs)
-        moved = sorted(before.shown(path) for path, found in then.items() if now.get(path) != found)
-        unsettled = {old for c in criteria if (old := self._fingerprints[c.key]) != after.fingerprint(c)}
-        if outputs or unsettled:
-            self.writer.append("files", {"outputs": outputs, "moved": moved[:20], "unsettled": sorted(unsettled)})
+        self._moved |= {path for path, found in self._then.items() if now.get(path) != found}
+        self._unsettled |= {old for c in criteria if (old := self._fingerprints[c.key]) != after.fingerprint(c)}
+        if outputs or self._unsettled:
+            self._write_files(outputs)
+
+    def _write_files(self, outputs: dict[str, str]) -> None:
+        """Each such record holds all that is known so far, and replaces the one before it."""
+        moved = sorted(map(self.before.tree.shown, self._moved))[:20]
+        self.writer.append("files", {"outputs": outputs, "moved": moved, "unsettled": sorted(self._unsettled)})

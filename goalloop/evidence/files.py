@@ -18,6 +18,7 @@ _CACHE_FILES = ".DS_Store .coverage .eslintcache *.pyc *.swp *.tsbuildinfo *.goa
 _SKIPPED = f"{_CACHE_FOLDERS} {_CACHE_FILES}".split()
 _NAMES = frozenset(name for name in _SKIPPED if name[0] != "*")
 _ENDINGS = tuple(name[1:] for name in _SKIPPED if name[0] == "*")
+_ENVIRONMENT = ("bin", "etc", "include", "lib", "lib64", "share", "pyvenv.cfg")
 _CHUNK = 1 << 20
 
 
@@ -37,8 +38,8 @@ def listing(folder: Path) -> list[str]:
     paths = [path for path in (walk(folder, ignore=True) if found is None else found) if not is_cache(path.rstrip("/"))]
     # A virtual environment under any name.
     environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
-    inner = tuple(name + part for name in environments for part in ("bin/", "lib", "include/", "share/", "pyvenv.cfg"))
-    return [path for path in paths if not path.startswith(inner)]
+    inner = tuple(f"{name}{part}/" for name in environments for part in _ENVIRONMENT)
+    return [path for path in paths if not f"{path}/".startswith(inner)]
 
 
 def walk(folder: Path, *, ignore: bool) -> Iterator[str]:
@@ -66,7 +67,14 @@ def walk(folder: Path, *, ignore: bool) -> Iterator[str]:
 
 
 def _is_pattern(line: str) -> bool:
-    return line.strip() != "!" and not line.rstrip().endswith("\\")
+    """git passes over a pattern that makes no sense, where pathspec raises."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def digest(path: str) -> str | None:
@@ -81,10 +89,11 @@ def digest(path: str) -> str | None:
         if not stat.S_ISREG(status.st_mode):
             return None if stat.S_ISDIR(status.st_mode) else ""
         with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            data = stream.read(min(status.st_size + 1, _CHUNK))
+            data = stream.read(min(status.st_size + 1, 2 * _CHUNK))
             binary = b"\0" in data[:8000] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
-            if status.st_size < _CHUNK:
-                found = _blob(data if binary else data.replace(b"\r\n", b"\n"))
+            # Long or short is decided after line ends are normalised, or they would decide the kind of hash.
+            if len(start := data if binary else data.replace(b"\r\n", b"\n")) < _CHUNK:
+                found = _blob(start)
             else:
                 found = _long(data, lambda: stream.read(_CHUNK), binary)
     except (FileNotFoundError, NotADirectoryError, ValueError):

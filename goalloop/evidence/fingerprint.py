@@ -28,7 +28,10 @@ _BOOKKEEPING = re.compile(
 _WORD = re.compile(r"[^\s'\"`=:;,|&<>()]+")
 _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"|((?:\\ |\S)*\\ (?:\\ |\S)*)")
 # In `npm run build`, `build` is no folder.
-_SUBCOMMAND = re.compile(r"\b(?:make|go|cargo|npm|yarn|pnpm|docker|gradlew?|dotnet|-m)(?:\s+run)?\s+[a-z]+(?=\s|$)")
+_SUBCOMMAND = re.compile(
+    r"(?<![\w.-])(make|go|cargo|npm|yarn|pnpm|docker|gradlew?|dotnet|-m)(?:\s+run)?\s+[a-z]+(?=[\s;&|)]|$)"
+)
+_PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 
 _Scope = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]  # commands, inputs, deliverables
 
@@ -45,6 +48,7 @@ class Tree:
         self._hashes: dict[str, str] = {}
         self._fingerprints: dict[_Scope, str] = {}
         self._named_by: dict[str, list[str]] = {}
+        self._narrowed_by: dict[tuple[str, ...], dict[str, str] | None] = {}
 
     def without(self, outputs: Mapping[str, str]) -> "Tree":
         """The same moment, with more files known to be what checks wrote."""
@@ -121,12 +125,23 @@ class Tree:
     def _parts(self, scope: _Scope) -> tuple[dict[str, str] | None, dict[str, str]]:
         """What `inputs` narrows the content to, or None for all of it; and the files that are named outright."""
         commands, inputs, deliverables = scope
-        words = [*(word for command in commands for word in _words(command)), *inputs, *deliverables]
-        named = self._counted(path for word in words for path in self.named(word))
-        if not inputs or self.unmatched(inputs):
-            # A mistyped glob would cover nothing, and so could never go stale.
-            return None, named
-        return self._counted(self._matching(inputs)), named
+        words = [*(word for command in commands for word in _words(command)), *deliverables]
+        paths = [path for word in words for path in self.named(word)]
+        if not inputs:
+            return None, self._counted(paths)
+        if inputs not in self._narrowed_by:
+            self._narrowed_by[inputs] = self._narrow(inputs)
+        left_out = files.matcher(tuple(one[1:] for one in inputs if one[0] == "!"))
+        paths += [path for one in inputs for path in self.named(one) if not left_out(path.removeprefix(self._root))]
+        return self._narrowed_by[inputs], self._counted(paths)
+
+    def _narrow(self, inputs: tuple[str, ...]) -> dict[str, str] | None:
+        # A glob that is mistyped, or matches only what checks wrote, covers nothing and so could never go stale.
+        wanted = (one for one in inputs if one[0] != "!")
+        if not all(self._counted(self.named(one)) or self._counted(self._matching((one,))) for one in wanted):
+            return None
+        narrow = self._counted(self._matching(_globs(inputs)))
+        return narrow if narrow or not any(one[0] == "!" for one in inputs) else None
 
     def _matching(self, globs: tuple[str, ...]) -> list[str]:
         matches = files.matcher(globs)
@@ -159,7 +174,10 @@ class Tree:
             yield from self.content if not place.startswith("..") else ()
         elif os.path.isdir(self.top / place):  # noqa: PTH112
             listed = [path for path in self._listed if path.startswith(place + "/")]
-            yield from listed or (f"{place}/{path}" for path in files.walk(self.top / place, ignore=False))
+            # What is ignored in a folder counts only when that is all the folder is for.
+            if all(posixpath.basename(path) in _PLACEHOLDERS for path in listed):
+                listed = [f"{place}/{path}" for path in files.walk(self.top / place, ignore=False)]
+            yield from listed
         elif os.path.lexists(self.top / place):
             yield place
         elif "*" in place or "?" in place:
@@ -213,7 +231,7 @@ class Tree:
             scope = self._scope(criterion)
             if base is not None and scope not in known:
                 changed = [path for path, found in self.covered(criterion).items() if before.get(path) != found]
-                matches = files.matcher(criterion.inputs or ("*",))
+                matches = files.matcher(_globs(criterion.inputs))
                 changed += [path for path in gone if matches(path.removeprefix(self._root))]
                 known[scope] = tuple(sorted(map(self.shown, changed)))
             return known.get(scope, ())
@@ -245,9 +263,14 @@ def _prefix(folder: Path, top: Path) -> str:
     return "" if folder == top else folder.relative_to(top).as_posix() + "/"
 
 
+def _globs(inputs: tuple[str, ...]) -> tuple[str, ...]:
+    """`inputs` that only leave things out start from everything."""
+    return ("**", *inputs) if all(one[0] == "!" for one in inputs) else inputs
+
+
 def _words(command: str) -> set[str]:
     quoted = {"".join(groups).replace("\\ ", " ") for groups in _QUOTED.findall(command)}
-    words = {*_WORD.findall(_SUBCOMMAND.sub("", command)), *quoted}
+    words = {*_WORD.findall(_SUBCOMMAND.sub(r"\1", command)), *quoted}
     # After `cd docs`, a name is relative to that folder.
     folders = re.findall(r"\bcd\s+([\w./-]+)", command)
     return words | {f"{folder}/{word}" for folder in folders for word in words}

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from goalloop.evidence import fingerprint
+from goalloop.evidence.secrets import mask
 from goalloop.model.base import FORMAT, GoalloopError, Location, Stop
 from goalloop.model.records import Content, Cycle, Failure, Result, Run, Source
 
@@ -20,6 +21,7 @@ MAX_BYTES = 256 * 1024 * 1024
 
 RUN_ID = re.compile(r"\d{8}T\d{6}Z-[0-9a-f]{8}")
 _BODY = len(b'{"hash":"",') + 32
+_MISNAMED = "it was renamed or copied"
 
 
 def new_run_id() -> str:
@@ -37,7 +39,9 @@ def _link(previous: str, body: bytes) -> str:
 def heads(runs: Sequence[Run]) -> dict[str, str]:
     """The runs that no other has seen, each with its last hash."""
     seen = {parent for run in runs if not run.damage for parent in run.parents}
-    return {run.id: run.hashes[-1] if run.hashes else "" for run in runs if run.id not in seen}
+    # Damage is not vouched for, or restoring the file or deleting the stray would itself be an error, for good.
+    real = (run for run in runs if RUN_ID.fullmatch(run.id) and run.damage != _MISNAMED)
+    return {run.id: "" if run.damage else run.hashes[-1] for run in real if run.id not in seen}
 
 
 class Writer:
@@ -96,7 +100,9 @@ class Writer:
         self.append("result", {name: value for name, value in (record | more).items() if value not in ("", ())})
 
     def cycle(self, cycle: Cycle) -> None:
-        self.append("cycle", {k: v for k, v in asdict(cycle).items() if k not in ("run", "started", "number")})
+        failures = tuple(replace(failure, statement=mask(failure.statement)) for failure in cycle.failures)
+        record = asdict(replace(cycle, failures=failures, reason=mask(cycle.reason)))
+        self.append("cycle", {k: v for k, v in record.items() if k not in ("run", "started", "number")})
 
 
 def read(folder: Path, typed_cycles: int = 0) -> tuple[Run, ...]:
@@ -147,16 +153,23 @@ def _read_run(path: Path) -> Run | None:
     records, hashes, broken = _chain(data)
     if not records and not broken:
         return None  # killed before it wrote anything
-    version = records[0].get("format") if records else None
-    if isinstance(version, int) and version > FORMAT:
+    if (version := _format(data)) > FORMAT:
         raise GoalloopError(f"{at}: This run has format {version}, and this goalloop reads up to {FORMAT}. Upgrade it.")
     try:
         run = _as_run(blank, records, hashes)
-    except (KeyError, TypeError, ValueError, IndexError, AttributeError):
+    except (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError):
         return replace(blank, hashes=hashes, damage="it is not a run that goalloop wrote")
-    if broken:
-        return replace(run, at=Location(at.path, broken), damage="it was edited after it was written")
-    return run if records[0]["id"] == path.stem else replace(run, damage="it was renamed or copied")
+    if records[0].get("id") != path.stem:
+        return replace(run, damage=_MISNAMED)
+    return replace(run, at=Location(at.path, broken), damage="it was edited after it was written") if broken else run
+
+
+def _format(data: bytes) -> int:
+    """Read apart from the chain, which a newer format may build in another way."""
+    try:
+        return int(json.loads(data.partition(b"\n")[0])["format"])
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
+        return 0
 
 
 def _chain(data: bytes) -> tuple[list[dict[str, Any]], tuple[str, ...], int]:
@@ -193,14 +206,14 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
     comparable = header["fingerprint"] == fingerprint.VERSION
 
     def fingerprint_of(record: dict[str, Any]) -> str:
-        void = not comparable or (record["passed"] and record["fingerprint"] in unsettled)
-        return "" if void else str(record["fingerprint"])
+        found = str(record.get("fingerprint", ""))
+        return "" if not comparable or (record["passed"] and found in unsettled) else found
 
     results = [
         Result(
             run=blank.id,
-            key=record["key"],
-            item=record["item"],
+            key=str(record["key"]),
+            item=str(record["item"]),
             source=Source(record["source"]),
             passed=record["passed"] is True,
             fingerprint=fingerprint_of(record),
@@ -215,8 +228,8 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
     return replace(
         blank,
         started=started,
-        kind=header["kind"],
-        parents=dict(header["parents"]),
+        kind=str(header["kind"]),
+        parents={name: str(link) for name, link in header["parents"].items()},
         hashes=hashes,
         content=Content(commit=header["commit"], differs=header["differs"]),
         results=tuple(results),
@@ -230,7 +243,8 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
 def _as_cycle(run: str, started: datetime, record: dict[str, Any]) -> Cycle:
     fields: dict[str, Any] = _fields(Cycle, record)
     fields["failures"] = tuple(Failure(**_fields(Failure, failure)) for failure in record["failures"])
-    return Cycle(**fields | {"run": run, "started": started, "stop": Stop(record["stop"])})
+    fields.update(run=run, started=started, stop=Stop(record["stop"]))
+    return Cycle(**fields)
 
 
 def _fields(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:

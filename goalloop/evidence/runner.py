@@ -175,5 +175,17 @@ def _drain(streams: selectors.BaseSelector, seconds: float) -> None:
 
 
 def _signal(process: subprocess.Popen[bytes], number: int) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, number)
+    for group in {process.pid, *_groups(process.pid)}:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(group, number)
+
+
+def _groups(session: int) -> set[int]:
+    """The process groups of a check's session, where /proc tells. `timeout` and `set -m` start groups of their own."""
+    groups = set()
+    with contextlib.suppress(OSError):
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
+            with contextlib.suppress(OSError):
+                if os.getsid(pid) == session:
+                    groups.add(os.getpgid(pid))
+    return groups

@@ -8,7 +8,7 @@ from functools import cache
 MASK = "[masked]"
 
 _SECRET_NAME = r"(?:secret|token|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key)"
-_SECRET_VARIABLE = re.compile(rf"{_SECRET_NAME}(?:_|$)|_(?:key|pass|pwd|pat)$", re.I)
+_SECRET_VARIABLE = re.compile(rf"{_SECRET_NAME}(?:_|$)|secrets$|_(?:key|pass|pwd|pat)$", re.I)
 _DETECTORS = {
     "aws": "AWSKeyDetector",
     "azure_storage_key": "AzureStorageKeyDetector",
@@ -26,9 +26,12 @@ _DETECTORS = {
     "twilio": "TwilioKeyDetector",
 }
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)", re.S)
+_ASSIGNED = rf"(?:{_SECRET_NAME}[\"']?[ \t]*(?:=(?!=)|:(?!:))[ \t]*|--[\w-]{{0,20}}{_SECRET_NAME}[ \t]+(?!-))"
 # Shapes that the detectors lack. The first group is kept.
 _SHAPES = (
-    re.compile(rf"({_SECRET_NAME}[\"']?[ \t]*(?:=(?!=)|:(?!:))[ \t]*[\"']?)[^\s\"',;]{{6,}}", re.I),
+    re.compile(rf"({_ASSIGNED}\")[^\"\n]{{6,200}}(?=\")", re.I),
+    re.compile(rf"({_ASSIGNED}')[^'\n]{{6,200}}(?=')", re.I),
+    re.compile(rf"({_ASSIGNED}[\"']?)[^\s\"',;]{{6,}}", re.I),
     re.compile(r"(\b(?:Bearer|Authorization: Basic)[ \t]+)[\w.~+/=-]{12,}", re.I),
     re.compile(r"(://[^\s:/@]{0,100}:)[^\s/@]{1,200}(?=@)"),
     re.compile(r"()\b(?:sk-|sk_live_|github_pat_|hf_|npm_|AIza|eyJ)(?=[\w.-]*\d)[\w.-]{20,}"),
@@ -41,8 +44,8 @@ def _detectors() -> list[re.Pattern[str]]:
     return [pattern for detector in found for pattern in detector.denylist]
 
 
-@cache
 def _variables() -> list[str]:
+    """Read afresh each time: a notebook may set a variable between two cycles."""
     values = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
     return sorted((value for value in values if len(value) >= 6 and not value.isdigit()), key=len, reverse=True)
 
