@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from goalloop.formats import expectation, inline
 from goalloop.formats.inline import Span
-from goalloop.model.work import Expect, Step
+from goalloop.model.work import Expect, Expectation, Step
 
 _PROGRAMS = frozenset(
     """[ [[ actionlint awk bash bazel black bun bundle cargo cat cd clang cmake cmp composer coverage ctest curl dart
@@ -22,14 +22,16 @@ _QUOTED = re.compile(r"'[^']*'|\"(?:\\.|[^\"\\])*\"")
 # A placeholder shows that a span is an illustration, and a command that destroys work runs only on "verified by".
 _UNSAFE = re.compile(
     r"(?<![<\w])<[A-Za-z][\w -]*>|\[[a-z]{2,}[-_ ][a-z]{2,}\]|\s(?:\.\.\.|…)(?:\s|$)|"
-    r"\bgit\s+(?:checkout|switch|restore|reset|clean|push|pull|stash|rebase|merge(?!-)|commit|rm|branch\s+-[dD]|"
-    r"worktree\s+(?!list))|\b(?:rm|sudo|dd)\s|\b(?:npm|cargo|poetry|uv)\s+publish|\bgh\s+\w+\s+(?:merge|close|delete)|"
+    r"\bsed\s+-i|\bdocker\s+(?:\w+\s+)?(?:prune|rmi|down)\b|"
+    r"\bgit\s+(?:-[Cc]\s+\S+\s+)*(?:revert|cherry-pick|checkout|switch|restore|reset|clean|push|pull|stash|rebase|merge(?!-)|"
+    r"commit|rm|branch\s+-[dD]|worktree\s+(?!list))|"
+    r"\b(?:rm|sudo|dd)\s|\b(?:npm|cargo|poetry|uv)\s+publish|\bgh\s+\w+\s+(?:merge|close|delete)|"
     r"\b(?:terraform|kubectl|helm|docker)\s+(?:apply|destroy|delete|uninstall|push)|\s-delete\b"
 )
 
 _MARKER = re.compile(
     r"\b(?:(?:verif(?:y|ied)|checked)\s+(?:by|with|via|using)\b[*_]*:?|(?:measured\s+by|verify|verification)[*_]*:)"
-    r"[*_]*\s*(?:(?:running|executing|the\s+command|run)\b:?\s*)?",
+    r"[*_]*\s*(?:(?:running|executing|the\s+command|run)\b:?\s*)?[*_]*",
     re.I,
 )
 _STATEMENT_END = re.compile(r"[\s,;:(*_—–-]*\b(?:measured\s+by|verified\s+by|verify[*_]*:)", re.I)
@@ -41,9 +43,18 @@ _QUOTING = re.compile(
     r"uses?|runs|lists?|instructs?|text|lines?|string|never|avoids?|forbid(?:s|den)?|such as|like|note)[*_]*:",
     re.I,
 )
+# In "the hook blocks `make deploy` and exits 2", it is the hook that exits.
 _SUBJECT = re.compile(
-    r"\b(?:calls?|runs|uses?|invokes?|executes?|via|to|if|when(?:ever)?|after|before|until|unless|from|of|by)\s+$", re.I
+    r"\b(?:calls?|runs|uses?|invokes?|executes?|via|to|if|when(?:ever)?|after|before|until|unless|from|of|by|"
+    r"(?:block|reject|intercept|mention|document|suggest|recommend|wrap|allow|forbid)(?:s|ing)|refuses|denies|"
+    r"calling|given|on|for|without|never|not)\s+$",
+    re.I,
 )
+_OTHER_SUBJECT = re.compile(r"[\s,]*(?:[.;]|(?:and|then|which|that)\b)", re.I)
+# "finds nothing: `grep x f`" has its expectation in front, and exit 0 would be the very opposite.
+_EXPECTS_FIRST = re.compile(r"\b(?:nothing|(?:no|0|zero)\s+\w+(?:\s+\w+)?|non-?zero|fails?|empty)[*_]*:[*_]*\s*$", re.I)
+_COUNTS = re.compile(r"\b(?:[ef]?grep|rg)\s(?:[^|;&]*\s)?(?:-[a-zA-Z]*c[a-zA-Z]*|--count)\s[^|;&]*$|\bwc\b[^|;&]*$")
+_RETURNS_NONZERO = re.compile(r"\breturn(?:s|ing)?\s+non-?\s?zero(?!\s+(?:exit|code|status))", re.I)
 _JOIN = re.compile(rf"[\s,;]*(?:(?:and|then|&&|plus|\+)[\s,]*)*(?P<marker>{_MARKER.pattern})?(?=`)", re.I)
 _HOW = re.compile(r"[\s,;—–-]*measured by[^`]*", re.I)
 
@@ -81,10 +92,19 @@ def find(text: str, block: str = "") -> Commands:
     # After "verified by the reviewer", no span is a command, whatever it looks like.
     unmarked = None if markers else next((span for span in spans if _is_meant(prose, span, at)), None)
     if unmarked:
-        return _read_steps(statement, text, prose, at, unmarked, marked=False)
+        found = _read_steps(statement, text, prose, at, unmarked, marked=False)
+        # One check of two must not prove the whole.
+        missed = (span for span in spans if span < unmarked and _is_checked(prose, span, at))
+        return next((Commands(statement, found.steps, inline.code(span.code)) for span in missed), found)
     bare = text[markers[-1].end() :].strip() if markers else ""
     doubts = (code for code in (bare, block, *(span.code for span in spans)) if reads_as_command(code))
     return Commands(statement, doubt=next(doubts, ""))
+
+
+def _is_checked(prose: str, span: Span, at: dict[int, Span]) -> bool:
+    """Whether a span is spoken of as a command is, though it may not be run."""
+    expects = _expected(prose, span, at).expects
+    return bool(expects) and (" " in span.code or any(e.kind in (Expect.EXIT, Expect.NONZERO) for e in expects))
 
 
 def _is_meant(prose: str, span: Span, at: dict[int, Span]) -> bool:
@@ -95,9 +115,10 @@ def _is_meant(prose: str, span: Span, at: dict[int, Span]) -> bool:
     if _QUOTING.search(before) and _COLON.search(before):
         return False
     reading = _expected(prose, span, at)
+    leads = _OPENING.fullmatch(prose, 0, span.start) or _COLON.search(before)
     if reading.expects:
-        return not _SUBJECT.search(before)
-    if not (_OPENING.fullmatch(prose, 0, span.start) or _COLON.search(before)):
+        return bool(leads) or not (_SUBJECT.search(before) or _OTHER_SUBJECT.match(prose, span.end))
+    if not leads or (_EXPECTS_FIRST.search(before) and re.match(r"(?:git )?(?:[ef]?grep|rg|find|ls)\b", span.code)):
         return False
     while not reading.expects and (following := _following(prose, reading, at, marked=False)):
         span, reading = following, _expected(prose, following, at)
@@ -129,18 +150,24 @@ def _read_steps(statement: str, text: str, prose: str, at: dict[int, Span], firs
     span: Span | None = first
     while span:
         reading = _expected(prose, span, at)
-        steps.append(Step(_command(span.code), reading.expects))
+        expects = reading.expects
+        if _RETURNS_NONZERO.search(prose, span.end, reading.end) and _COUNTS.search(_QUOTED.sub("_", span.code)):
+            # Of a count this means above 0. As an exit status it would pass just when grep counts none.
+            expects = tuple(Expectation(Expect.NUMBER, "0", ">") if e.kind is Expect.NONZERO else e for e in expects)
+        steps.append(Step(_command(span.code), expects))
         span = _following(prose, reading, at, marked=marked)
     if not all(step.command for step in steps):
         return Commands(statement)
     rest = prose[reading.end :]
     understood = _HOW.fullmatch(rest) or expectation.is_remark(rest)
-    return Commands(statement, tuple(steps), "" if understood else text[reading.end :].replace("\0", "").strip(" ,;"))
+    unclear = text[reading.end :].replace("\0", "[a fenced block]").strip(" ,;")
+    return Commands(statement, tuple(steps), "" if understood else unclear)
 
 
 def _command(code: str) -> str:
     """A span as the shell should get it: no prompt, and Markdown's `\\`` undone where the shell would keep it."""
-    code = code.removeprefix("$ ")
+    if code.startswith("$ "):
+        code = re.sub(r"(?m)^\$ ", "", code)
     if "\\`" not in code:
         return code
     return _QUOTED.sub(lambda quoted: quoted[0].replace("\\`", "`") if quoted[0][0] == "'" else quoted[0], code)

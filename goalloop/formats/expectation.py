@@ -11,7 +11,7 @@ from goalloop.model.work import Expect, Expectation
 
 _VERB = r"(?:print|output|return|report|show|display|give|yield|produce|emit|find|list)(?:s|ing|ting)?"
 _LEAD = re.compile(
-    r"(?:[\s,;:.→]|->|=>|[—–-](?=\s)|(?:and|then|still|now|also|which|that|it|should|must|will|expect(?:s|ed)?)\b)*",
+    r"(?:[\s,;:.→*]|->|=>|[—–-](?=\s)|(?:and|then|still|now|also|which|that|it|should|must|will|expect(?:s|ed)?)\b)*",
     re.I,
 )
 _WORDS = {"zero": "0", "one": "1", "two": "2", "three": "3", "four": "4", "five": "5"}
@@ -26,19 +26,30 @@ _COMPARE = {
 _RELATION = "|".join(_COMPARE.values())
 _UNIT = r"(?:\s+(?:matching\s+)?(?P<unit>lines?|match(?:es)?|hits?|results?|occurrences?)\b)?"
 _EXITS = r"(?:exit(?:s|ing)?(?:\s+with)?(?:\s+an?)?|(?:returns?|returning|with)(?:\s+an?)?(?=\s+exit))"
-_STATUS = r"(?:\s+(?:exit\s+)?(?:code|status))?(?:\s+of)?:?\s*"
+_STATUS = r"(?:\s+(?:exit\s+)?(?:code|status))?(?:\s+(?:of|is))?:?\s*"
 _EMPTY = r"(?:nothing|no\s+(?:output|results?|match(?:es)?|hits?|lines)|empty(?:\s+(?:stdout|output))?)(?![\w-])"
 _CLEAN = r"(?:\s+with(?:out|\s+(?:0|zero|no))\s+(?:\w+\s+)?(?:failures|errors))?"
 
 # Words that ask for something. Left over after the clauses, they mean that an expectation was missed.
 _DEMAND = re.compile(
     rf"[`\d<>=≥≤\"“]|\b(?:{_VERB}|exits?|contain(?:s|ing)?|includ(?:es|ing)|equals?|match(?:es|ing)|fails?|"
-    r"not?|nothing|only|or|but|unless|except|under|within|less|fewer|more|than|empty|zero|warnings?)\b",
+    r"not?|nothing|only|or|but|unless|except|under|within|less|fewer|more|than|empty|zero|warnings?|"
+    r"none|should|must|expect\w*|each|every|both|per|std(?:out|err))\b",
     re.I,
 )
-_QUALIFIER = re.compile(r"(?:in|on|at|for|from|with|after|across|against|using|total|locally|end-to-end|all)\b", re.I)
+# "with" only before tests: "exits 1 with a helpful message" asks for the message.
+_QUALIFIER = re.compile(
+    r"(?:in|on|at|for|from|after|across|against|using|total|locally|end-to-end|all|"
+    r"with(?:\s+[\w-]+){0,3}\s+(?:tests|checks)(?:\s+(?:passing|green))?$)\b",
+    re.I,
+)
 _SPOKEN = re.compile(rf"(?:{_VERB}|exit(?:s|ing)?|pass(?:es)?|succeeds?|fails?|runs|completes)\b", re.I)
-_INSISTS = re.compile(rf"\s*(?:should|must|expect\w*|{_VERB}|exits?|{_RELATION}|{_EMPTY})(?!\w)", re.I)
+_INSISTS = re.compile(
+    rf"\s*(?:{_VERB}|exits?|fails?|non-?zero|{_RELATION}|{_EMPTY}|(?:0|zero|none)(?![.-]\w)|"
+    r"\d+\+?(?=\s*\)|\s+(?:lines?|match|hit|result|occurrence))\s*\w*|and\s+`+|(?:count|stdout|stderr|result)\s+(?:is|=)|"
+    r"[^()]*\b(?:should|must|expect(?:s|ed|ing)?))(?:(?<!\w)|(?!\w))",
+    re.I,
+)
 
 _Code = Callable[[int], str]
 _Clause = Callable[[re.Match[str], _Code], Expectation | None]
@@ -51,9 +62,12 @@ class Reading:
 
 
 def _number(match: re.Match[str], code: _Code) -> str | None:
-    text = code(match.start("number")) if match["number"][0] == "`" else match["number"].lower()
-    text = _WORDS.get(text, text).replace(",", "")
-    return text if re.fullmatch(r"-?\d+(?:\.\d+)?", text) else None
+    if match["number"][0] != "`":
+        return _WORDS.get(match["number"].lower(), match["number"].replace(",", ""))
+    # In backticks, `3.10`, `007` and `1,2` are texts: as numbers they would equal 3.1, 7 and 12.
+    text = code(match.start("number"))
+    compared = _relation(match.groupdict().get("relation")) != "=="
+    return text if re.fullmatch(r"-?\d+(?:\.\d+)?" if compared else r"-?(?:0|[1-9]\d*)(?:\.\d*[1-9])?", text) else None
 
 
 def _relation(words: str | None) -> str:
@@ -76,6 +90,11 @@ def _amount(match: re.Match[str], code: _Code) -> Expectation | None:
     if match["unit"] or _relation(match["relation"]) != "==" or not text:
         return None
     return Expectation(Expect.EXACT if match["relation"] else Expect.TEXT, text)
+
+
+def _text(match: re.Match[str], code: _Code) -> Expectation | None:
+    text = (match[1] or code(match.start(2))).strip()
+    return Expectation(Expect.TEXT, text) if text else None
 
 
 def _fixed(kind: Expect, value: str = "") -> _Clause:
@@ -108,7 +127,7 @@ _CLAUSES: list[tuple[re.Pattern[str], _Clause]] = [
         (rf"(?:is\s+)?(?P<relation>{_RELATION}){_AMOUNT}", _amount),
         (
             rf"(?:{_VERB}(?:\s+the\s+text)?|(?:output|stdout)\s+(?:contains|includes))\s+(?:[\"“]([^\"“”`]+)[\"”]|(`+))",
-            lambda match, code: Expectation(Expect.TEXT, match[1] or code(match.start(2))),
+            _text,
         ),
     )
 ]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _TICKS = re.compile(r"`+")
 _BAR = re.compile(r"(?<!\\)\|")
-_LINK = re.compile(r"\[([^\[\]]*)\]\(([^()\s]*)\)")
+_LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(([^()\s]*)\)")
 _EMPHASIS = re.compile(r"(?<![\w*/\\])(\*{1,3}|~~|__(?!\w+__\.))(?=[^\s*/.])([^*]{1,500}?)(?<=\S)\1(?![\w*/])")
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
 _NOT_NAME = re.compile(r"[\W_]+")
@@ -61,10 +61,12 @@ def outside_spans(text: str, spans: list[Span]) -> str:
     return "".join(parts) + text[position:]
 
 
-def without_comments(line: str) -> str:
+def without_comments(line: str, filler: str = "") -> str:
+    """With a `filler` for each character of a comment, everything else keeps its position."""
     prose = outside_spans(line, code_spans(line))
     while (start := prose.find("<!--")) >= 0 and (end := prose.find("-->", start)) >= 0:
-        line, prose = line[:start] + line[end + 3 :], prose[:start] + prose[end + 3 :]
+        gap = filler * (end + 3 - start)
+        line, prose = line[:start] + gap + line[end + 3 :], prose[:start] + gap + prose[end + 3 :]
     return line
 
 

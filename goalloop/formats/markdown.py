@@ -23,6 +23,7 @@ _ENTRY = re.compile(
     r"(?P<indent>[ \t\xa0>]*)(?:(?:[-*+•–]|\d{1,9}[.)])(?:[ \t\xa0]+|$|(?=\[.?\] ))|(?=\[[ xX]\] ))"
     r"(?:\[(?P<box>[ \xa0xX~/✓✔-]?)\](?!\()[ \t\xa0]*)?(?P<text>.*)"
 )
+_LAST_WORD = re.compile(r"[ \t]{2,}\d+\.$")  # a wrapped sentence that ends in a number, and no list item
 _LABEL = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:)|\*\*[^*]+\*\*\s*$")
 _DIVIDER = re.compile(r"[ \t|:]*[-–—][-–— \t|:]*$")
 _FIELD = re.compile(r"[*_`]*([^\W\d_][\w /-]{0,40}?)[*_`]*\s*[:：](?:\*\*|__)?(?!//)\s*(.*)")
@@ -136,8 +137,7 @@ class Markdown:
         found: list[tuple[int, int, str]] = []
         for index, line in self.visible.items():
             if "#" in line[:4] and (match := _HEADING.match(line)):
-                text = match[2].strip()
-                found.append((index, len(match[1]), text.rstrip("#").rstrip() if text.endswith("#") else text))
+                found.append((index, len(match[1]), re.sub(r"(?<!\S)#+$", "", match[2].strip()).rstrip()))
             elif line[:1] in ("=", "-") and _UNDERLINE.match(line) and self._is_lone_text(index - 1):
                 found.append((index - 1, 1 if line[0] == "=" else 2, self.visible[index - 1].strip()))
         ends = [self.stop] * 7
@@ -188,7 +188,7 @@ class Markdown:
                 continue
             elif index in breaks or (line[-1] in "-*_ " and _RULE.match(line)):
                 nest.clear()
-            elif match := _ENTRY.match(line):
+            elif (match := _ENTRY.match(line)) and not (nest and _LAST_WORD.match(line)):
                 entry = Entry(index, index + 1, len(match["indent"].expandtabs(4)), match["box"], match["text"].strip())
                 while nest and nest[-1].indent + 2 > entry.indent:
                     nest.pop()
@@ -198,20 +198,27 @@ class Markdown:
                     problem = f"Lists are nested over {MAX_DEPTH} deep."
                     raise UnreadableError(self.document.at(index), problem, "Flatten them.")
             elif nest:
-                _continue(nest, index, line)
+                quoted = self.visible[nest[-1].line].lstrip().startswith(">")
+                _continue(nest, index, re.sub(r"^[ >]+", lambda marks: " " * len(marks[0]), line) if quoted else line)
         return outermost
 
     def _attach_block(self, nest: list[Entry], first: int) -> None:
         lines, last = self.document.lines, self.fences[first]
         margin = len(lines[first]) - len(lines[first].lstrip())
+        announced = nest[-1].text.endswith((":", " by"))
+        while nest and not announced and margin <= nest[-1].indent:
+            nest.pop()
+        if not nest:
+            return
         entry = nest[-1]
-        if entry.block or not (margin > entry.indent or entry.text.endswith((":", " by"))):
-            nest.clear()
+        entry.end = last + 1
+        if entry.block:
+            # Only one block is kept. These words stop a criterion from passing on that one alone.
+            entry.text += " [another fenced block]"
             return
         body = (line[margin:] if not line[:margin].strip() else line.lstrip() for line in lines[first + 1 : last])
         entry.block = "\n".join(body).strip()
         entry.text += " \0"  # where the block stands among the words
-        entry.end = last + 1
 
     def all_entries(self) -> Iterator[Entry]:
         for entry in self.entries:
@@ -259,8 +266,9 @@ class Markdown:
         rows, ragged = [], []
         for index in group[1:]:
             values = inline.cells(self.visible[index], len(columns))
-            if any(values) and inline.name(values[0]) != (columns[0] or None):
-                rows.append(Row(self.document.at(index), dict(zip(columns, values, strict=False))))
+            if any(values) and any(inline.name(v) != c for c, v in zip(columns, values, strict=False)):
+                # Of two columns with one name the first counts, as it does for `set_cell`.
+                rows.append(Row(self.document.at(index), {c: values[columns.index(c)] for c in columns[: len(values)]}))
                 if any(values[len(columns) :]):
                     ragged.append(rows[-1])
         return Table(group[0], columns, tuple(rows), tuple(ragged))
@@ -274,10 +282,10 @@ def _continue(nest: list[Entry], index: int, line: str) -> None:
     """Joins a wrapped line or a further paragraph to its item, or ends the list."""
     text = line.strip()
     indent = len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
-    wrapped = nest[-1].end == index and (indent > 0 or not (_LABEL.match(text) or text[0] in "|<"))
+    wrapped = nest[-1].end == index and (indent > 0 or not (_LABEL.match(text) or text[:1] in "|<"))
     while nest and not wrapped and nest[-1].indent + 2 > indent:
         nest.pop()
-    if nest:
+    if nest and text:
         nest[-1].text = f"{nest[-1].text} {text}".strip()
         nest[-1].end = index + 1
 
@@ -286,14 +294,15 @@ def set_cell(document: Document, table: Table, line: int, column: str, value: st
     """Changes one cell and keeps the rest of its row, and its padding where the value fits."""
     text = document.lines[line]
     position = table.columns.index(column)
-    bounds = inline.cell_bounds(text, len(table.columns))
+    shown = inline.without_comments(text, " ")
+    bounds = inline.cell_bounds(shown, len(table.columns))
     if position >= len(bounds):
-        closed = text.rstrip() if text.rstrip().endswith("|") else text + " |"
+        closed = text.rstrip() if shown[bounds[-1][1] :].strip() else text + " |"
         return document.splice(line, line + 1, [closed + " |" * (position - len(bounds)) + f" {value} |"])
     start, end = bounds[position]
-    old = text[start:end]
-    body = inline.without_comments(old).strip()
-    new = old.replace(body, value, 1) if body and body in old else f" {value} "
+    old, body = text[start:end], shown[start:end].strip()
+    offset = shown[start:end].index(body)
+    new = old[:offset] + value + old[offset + len(body) :] if body else f" {value}{old if old.strip() else ' '}"
     if old.endswith("  "):
         new = f"{new.rstrip()} ".ljust(len(old))
     return document.splice(line, line + 1, [text[:start] + new + text[end:]])
@@ -301,7 +310,7 @@ def set_cell(document: Document, table: Table, line: int, column: str, value: st
 
 def set_box(document: Document, line: int, ticked: bool) -> Document:
     text = document.lines[line]
-    match = _ENTRY.match(text)
+    match = _ENTRY.match(inline.without_comments(text, " "))
     if not match or match["box"] is None:
         return document
     start, end = match.span("box")

@@ -36,7 +36,7 @@ def claim(text: str) -> Claim | None:
 
 def grade(text: str) -> Grade | None:
     """A grade that can be asked for. E0 is none, because it never closes work."""
-    match = re.match(r"\W*E\s?([1-5])(?!\w)", text, re.I)
+    match = re.match(r"\W*E\s?([1-5])(?!\w)", text.replace("_", " "), re.I)
     return Grade(int(match[1])) if match else None
 
 
@@ -69,14 +69,18 @@ def bare_path(text: str) -> str:
 
 
 def globs(text: str) -> tuple[str, ...]:
-    parts = [span.code for span in inline.code_spans(text)] or [text]
+    spans = inline.code_spans(text)
+    # A path that was left without backticks still counts: to drop it would narrow a fingerprint.
+    bare = (word.rstrip(".") for word in re.split(r"[`\s]+|[,;](?![^{]*\})", inline.outside_spans(text, spans)))
+    parts = [*(span.code for span in spans), *filter(_PATH.fullmatch, bare)] if spans else [text]
     found = (part.strip(" \"'") for whole in parts for part in re.split(r"[,;](?![^{]*\})", whole))
     return tuple(part.removeprefix("./") for part in found if part)
 
 
 def seconds(text: str) -> float | None:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([a-z]*?)s?", inline.plain(text).lower())
-    if not match or match[2] not in _SECONDS or text.lower().endswith("ms"):
+    text = inline.plain(text).lower()
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*([a-z]*?)s?", text)
+    if not match or match[2] not in _SECONDS or text.endswith("ms"):
         return None
     value = float(match[1]) * _SECONDS[match[2]]
     return value if 0 < value <= MAX_SECONDS else None

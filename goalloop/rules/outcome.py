@@ -16,15 +16,18 @@ _COMPARE = {
     ">": (operator.gt, "more than "),
     "<": (operator.lt, "less than "),
 }
-_SEARCHES = frozenset(("grep", "egrep", "fgrep", "rg"))
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
-_SEARCH_ERROR = re.compile(r"^(?:[ef]?grep|rg): (?!warning|.*[Bb]inary file).*", re.M)
+_SEARCH_ERROR = re.compile(r"^(?:/\S*/)?(?:[ef]?grep|rg): (?!warning|.*[Bb]inary file).*", re.M)
 _NOT_STARTED = re.compile(
     r"^.*(?:can't open file|No module named|Cannot find module|No rule to make target|[Mm]issing script|"
+    r"^(?:Syntax|Indentation|Import)Error: |not a git repository|"
     r"file or directory not found|: (?:command )?not found$|^env: .*No such file|failed to run command).*",
     re.M,
 )
-_MISSING_INPUT = re.compile(r"^(?!ls:|stat:)\w+: .*(?:No such file or directory|not a git repository).*", re.M)
+# A pipeline hides the exit status of its first stages.
+_BROKEN_STAGE = re.compile(r"^(?!ls:|stat:)\w+: .*No such file or directory.*|^fatal: .*|^Traceback \(most.*", re.M)
+# Shell that turns a failure, or silence, into success.
+_INVERTS = re.compile(r"(?:^|[\s;&|(])!\s|\$\?|(?:&&|\bthen)\s+(?:exit\s+[1-9]|false\b)|-z\s+\"?\$\(")
 
 
 def failure(step: Step, execution: Execution) -> str:
@@ -37,9 +40,15 @@ def failure(step: Step, execution: Execution) -> str:
     if not any(expect.kind in (Expect.EXIT, Expect.NONZERO) for expect in expects):
         # grep exits 1 when it counts 0 or finds nothing, which may be just what is wanted.
         wants_match = not expects or any(expect.kind is Expect.MATCH for expect in expects)
-        if wants_match or not (execution.exit == 1 and _is_search(shell.last_pipeline(step.command)[-1])):
+        if wants_match or not _found_nothing(step, execution):
             expects = (Expectation(Expect.EXIT, "0"), *expects)
     return next((reason for expect in expects if (reason := _unmet(expect, step, execution, stdout))), "")
+
+
+def _found_nothing(step: Step, execution: Execution) -> bool:
+    # xargs turns both of grep's statuses into 123, so only its standard error tells them apart.
+    through_xargs = shell.last_pipeline(step.command)[-1][0] == "xargs" and "2>" not in step.command
+    return shell.ends_in_search(step.command) and execution.exit == (123 if through_xargs else 1)
 
 
 def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) -> str:
@@ -52,16 +61,21 @@ def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) ->
     named = Expectation(Expect.EXIT, str(execution.exit)) in step.expects
     if not named and (execution.exit < 0 or 128 < execution.exit < 160):
         return f"was ended by signal {abs(execution.exit) % 128}"
+    if not named and execution.exit == 124 and re.search(r"\btimeout\s", step.command):
+        return "timed out (exit 124)"
     if match := _SEARCH_ERROR.search(stderr):
         return f"could not run: {clip(match[0])}"
-    if stdout or stderr:
-        stages = shell.last_pipeline(step.command)
-        if tests_run(f"{stdout}\n{stderr}") == 0 and not _is_search(stages[0]):
-            return "ran no test"
-        hopes_for_less = step.command.startswith("!") or any(_is_absence(expect) for expect in step.expects)
-        match = _NOT_STARTED.search(stderr) or (_MISSING_INPUT.search(stderr) if len(stages) > 1 else None)
-        if match and (hopes_for_less or "$?" in step.command):
-            return f"could not run: {clip(match[0])}"
+    if stderr.endswith(shell.CUT_SHORT + "\n"):
+        return f"could not run: {shell.CUT_SHORT}"
+    if execution.exit > 1 and shell.ends_in_search(step.command) and not _found_nothing(step, execution):
+        return f"exited {execution.exit}, which for a search is an error"
+    stages = shell.last_pipeline(step.command)
+    if tests_run(f"{stdout}\n{stderr}") == 0 and not shell.is_search(stages[0]):
+        return "ran no test"
+    hides = len(stages) > 1 or shell.is_search(stages[0]) or "$(" in step.command
+    match = _NOT_STARTED.search(stderr) or (_BROKEN_STAGE.search(stderr) if hides else None)
+    if match and (_INVERTS.search(step.command) or any(map(_is_absence, step.expects))):
+        return f"could not run: {clip(match[0])}"
     return ""
 
 
@@ -70,14 +84,6 @@ def _is_absence(expect: Expectation) -> bool:
     if expect.kind in (Expect.NUMBER, Expect.LINES):
         return bool(_COMPARE[expect.compare][0](0, float(expect.value)))
     return expect.kind in (Expect.NONZERO, Expect.NOTHING) or (expect.kind is Expect.EXIT and expect.value != "0")
-
-
-def _is_search(words: list[str]) -> bool:
-    return words[0] in _SEARCHES or words[:2] == ["git", "grep"]
-
-
-def _has_flag(words: list[str], letter: str, name: str) -> bool:
-    return _is_search(words) and any(re.fullmatch(rf"-[a-zA-Z]*{letter}[a-zA-Z]*|--{name}", word) for word in words)
 
 
 def _unmet(expect: Expectation, step: Step, execution: Execution, stdout: str) -> str:
@@ -90,44 +96,54 @@ def _unmet(expect: Expectation, step: Step, execution: Execution, stdout: str) -
     if expect.kind is Expect.EXACT:
         return "" if stdout.strip() == expect.value else f"{printed}, not exactly {expect.value!r}"
     if expect.kind is Expect.TEXT:
-        return "" if _has_text(stdout, expect.value) else f"{printed}, without {expect.value!r}"
-    stages = shell.last_pipeline(step.command)
-    found = _quantity(expect, stages, execution, stdout)
+        hint = " (it is on standard error: add `2>&1`)" if _has_text(execution.stderr, expect.value) else ""
+        return "" if _has_text(stdout, expect.value) else f"{printed}, without {expect.value!r}{hint}"
+    found = _quantity(expect, step.command, execution, stdout)
     if expect.kind is Expect.NOTHING:
+        # Compilers and linters warn on standard error. What a search finds is never there.
+        if found == 0 and execution.stderr.strip() and not any(map(shell.is_search, shell.last_pipeline(step.command))):
+            return f"printed {clip(execution.stderr, 60)!r} on standard error, and no output was expected"
         return "" if found == 0 else f"{printed if stdout.strip() else 'found a match'}, and none was expected"
     if expect.kind is Expect.MATCH:
         return "" if found else f"{printed}, and a match was expected"
     compare, words = _COMPARE[expect.compare]
     if found is None:
         return f"{printed}, and {words}{expect.value} was expected (for an exit status, write `exits {expect.value}`)"
-    gave = count(int(found), "line") if expect.kind is Expect.LINES else f"{found:g}"
+    gave = count(int(found), "line") if expect.kind is Expect.LINES else f"{found:.15g}"
     return "" if compare(found, float(expect.value)) else f"gave {gave}, not {words}{expect.value}"
 
 
 def _has_text(stdout: str, text: str) -> bool:
     """Whole words only: `6 passed` is not in `16 passed`, nor `ok` in `not ok`, nor `1.2` in `1.2.3`."""
-    start = r"(?<!\w)(?<!\d\.)(?<![Nn]ot )" if re.match(r"\w", text) else ""
-    end = r"(?!\w|\.\d)" if re.match(r"\w", text[-1]) else ""
+    start = r"(?<!\w)(?<!\d\.)(?!(?<=\d,)\d{3}\b)(?<!(?i:not)[ -])" if re.match(r"\w", text) else ""
+    end = r"(?!\w|\.\d)" if re.match(r"\w", text[-1:]) else ""
     return bool(re.search(start + r"\s+".join(map(re.escape, text.split())) + end, stdout))
 
 
-def _quantity(expect: Expectation, stages: tuple[list[str], ...], execution: Execution, stdout: str) -> float | None:
+def _quantity(expect: Expectation, command: str, execution: Execution, stdout: str) -> float | None:
     """The number that a command printed or, if it lists things rather than counts them, how many it listed."""
-    if _has_flag(stages[-1], "q", "quiet") and not stdout.strip():
-        # A quiet search tells only whether there is a match.
-        return 0 if execution.exit else None if expect.value and expect.compare != ">=" else 1
-    counts = any(stage[0] == "wc" or _has_flag(stage, "c", "count") for stage in stages)
+    stages = shell.last_pipeline(command)
     lines = stdout.strip().splitlines()
-    if counts and lines and not execution.cut:
+    if not lines and shell.ends_in_search(command) and execution.exit == 0:
+        # A search that is quiet, or whose output went elsewhere, tells only that there is a match.
+        return None if expect.value and expect.compare not in (">=", ">") else 1
+    if not lines and shell.has_flag(stages[-1], "q", "quiet") and not shell.ends_in_search(command):
+        return 0 if expect.kind is Expect.NOTHING else None
+    counts = any(stage[0] == "wc" or shell.has_flag(stage, "c", "count") for stage in stages)
+    if counts and lines:
         if stages[-1][0] == "wc" and (total := re.match(r"\s*(\d+)(?:\s+\D.*)?$", lines[-1])):
             return int(total[1])
         each = [re.fullmatch(r"(?:.*:)?\s*(\d+)", line) for line in lines]
         if all(each):
             return sum(int(match[1]) for match in each if match)
-    if expect.kind is Expect.NUMBER and re.fullmatch(r"-?\d+(?:\.\d+)?", stdout.strip()):
-        return float(stdout)
-    if expect.kind is not Expect.NUMBER or _is_search(stages[-1]):
-        # With its output sent elsewhere, a search that exits 0 still found something.
-        hidden = _is_search(stages[-1]) and execution.exit == 0 and not lines
-        return 1 if hidden else execution.lines if lines else 0
+        if shell.has_flag(stages[-1], "c", "count") or stages[-1][0] == "wc":
+            # Something else printed too, and its lines are no matches.
+            return None
+    if expect.kind is Expect.NUMBER and lines:
+        # In `make; echo $?` the number is the last line, whatever make printed.
+        number = lines[-1] if stages == (["echo", "$?"],) else stdout
+        if re.fullmatch(r"-?\d+(?:\.\d+)?", number.strip()):
+            return float(number)
+    if expect.kind is not Expect.NUMBER or shell.is_search(stages[-1]):
+        return execution.lines if lines else 0
     return None

@@ -12,26 +12,35 @@ _RAN = (
     _pattern(r"^=* ?(?:\d+ \w+, )*(\d+) (?:passed|failed|xpassed|xfailed)\b.* in \d"),  # pytest
     _pattern(r"^[#ℹ] (?:pass|fail) (\d+)$"),  # node --test, TAP
     _pattern(r"^test result: \w+\. (\d+) passed"),  # cargo
+    _pattern(r"^test result: FAILED\. \d+ passed; (\d+) failed"),
+    _pattern(r"^--- FAIL: "),  # go
     _pattern(r"^ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run)(?!\w)"),  # go
     _pattern(r"^\s*Tests:?\s.*?\b(\d+) (?:passed|failed)"),  # jest, vitest
-    _pattern(r"^\s*(\d+) (?:passing|passed) \("),  # mocha, playwright
-    _pattern(r"^(\d+) (?:examples?|runs|tests?), \d+ (?:failures?|assertions)"),  # rspec, minitest, exunit
-    _pattern(r"^(?:\[\w+\] )?Tests run: (\d+),"),  # maven
+    _pattern(r"^\s*(\d+) (?:(?:passing|passed) \(|failing$)"),  # mocha, playwright
+)
+# These totals include the skipped tests, which are in the second group.
+_TOTALS = (
+    # rspec, minitest, exunit
+    _pattern(r"^(\d+) (?:examples?|runs|tests?), \d+ (?:failures?|assertions)(?:.*, (\d+) (?:pending|skip|excluded))?"),
+    _pattern(r"^(?:\[\w+\] )?Tests run: (\d+),(?:.* Skipped: (\d+))?"),  # maven
+    _pattern(r"^Ran (\d+) tests? in .*(?:\n\nOK \(skipped=(\d+))?"),  # unittest
 )
 _NONE = _pattern(
-    r"^=* ?(?:no tests ran|(?:\d+ (?:skipped|deselected|warnings?|tests? collected),? )+in \d|no tests collected|"
-    r"\d+/\d+ tests collected)|^s+ +\[100%\]$|\[no test(?: files|s to run)\]|^No tests? (?:files |were )?found|"
-    r"^No tests (?:executed|to run)|^\[INFO\] (?:No tests to run|Tests are skipped)|^No test is available|"
-    r"^\s*Tests:?\s+\d+ skipped|^1\.\.0\b"
+    r"^=* ?(?:no tests ran|(?:\d+ (?:skipped|deselected|warnings?|errors?|tests? collected),? )+in [\d.]+ ?s|"
+    r"no tests collected|\d+/\d+ tests collected)|^s+ +\[100%\]$|\[no test(?: files|s to run)\]|"
+    r"^No tests? (?:files |were )?found|^No tests (?:executed|to run)|^No test is available|"
+    r"^\[INFO\] (?:No tests to run|Tests are skipped)|^\s*Tests:?\s+(?:\d+ (?:skipped|todo)|0 total|no tests)|^1\.\.0\b"
 )
-_UNITTEST = _pattern(r"^Ran (\d+) tests? in .*\n\n(?:OK \(skipped=(\d+)\))?")
+# unittest counts a skipped class or subtest as skipped and not as run, so only its progress shows what is left.
+_UNITTEST_PASS = _pattern(r"^s*\.[.sx]*\n-{70}$| \.\.\. ok$")
 _PROGRESS = _pattern(r"^s*[.xX][.sxX]* +\[ *\d+%\]$")
 
 
 def tests_run(output: str) -> int | None:
     """How many tests ran, not counting skipped ones; None if no known runner spoke."""
     counts = [int(match[1]) if match.lastindex else 1 for pattern in _RAN for match in pattern.finditer(output)]
-    counts += [int(match[1]) - int(match[2] or 0) for match in _UNITTEST.finditer(output + "\n\n")]
+    totals = [max(int(m[1]) - int(m[2] or 0), 0) for pattern in _TOTALS for m in pattern.finditer(output)]
+    counts += [max(sum(totals), bool(_UNITTEST_PASS.search(output)))] if totals else []
     if not counts and _NONE.search(output):
         return len(_PROGRESS.findall(output))
     return sum(counts) if counts else None
@@ -40,6 +49,7 @@ def tests_run(output: str) -> int | None:
 _FAILED = _pattern(
     r"^=* ?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)\b.* in \d|^FAILED[ (]|^(?:--- )?FAIL\b|^[#ℹ] fail [1-9]|"
     r"^test result: FAILED|^\s*Tests:?\s.*\b[1-9]\d* failed|^\s*[1-9]\d* failing|^not ok \d+(?!.*# TODO)|"
+    r"^\s+[1-9]\d* failed$|^\d+ (?:examples?|runs|tests?), .*\b[1-9]\d* (?:failures?|errors?)\b|"
     r"\b[1-9]\d* failures?$|^(?:\[\w+\] )?Tests run:.*(?:Failures|Errors): [1-9]"
 )
 
