@@ -65,6 +65,28 @@ class Loop:
             verifier.write(f"\n## {name}\n\n" + "".join(f"- [ ] {text}\n" for text in texts))
         return self
 
+    def setting(self, line):
+        with (self.path / "goalloop.yml").open("a") as settings:
+            settings.write(f"\n{line}\n")
+        return self
+
+    def judge(self, *replies):
+        """Sets a judge, kept outside the project, that gives these replies in turn and then repeats the last."""
+        home = self.path.parent / "judge"
+        if not home.exists():
+            home.mkdir()
+            self.setting(f"judge: sh {home}/judge.sh")
+        asked = len(self.prompts())
+        for number, reply in enumerate(replies, asked):
+            (home / f"reply{number}").write_text(reply)
+        (home / "last").write_text(replies[-1])
+        (home / "judge.sh").write_text(f"cd {home}; n=$(ls | grep -c prompt); cat >prompt$n; cat reply$n || cat last")
+        return self
+
+    def prompts(self):
+        found = (self.path.parent / "judge").glob("prompt*")
+        return [path.read_text() for path in sorted(found, key=lambda path: int(path.name[6:]))]
+
     def run(self, *arguments):
         """The command line, in this process."""
         out, err = io.StringIO(), io.StringIO()

@@ -112,6 +112,24 @@ def test_an_item_whose_row_is_misread_is_not_proven(loop):
     assert loop.verdict() == "unverified"
 
 
+@pytest.mark.parametrize("below", ["prints 3", "Output: `3`", "Expected: 3"])
+def test_an_expectation_in_a_sub_bullet_counts(loop, below):
+    loop.item("B001", f"There are three verified by `cat n`\n  - {below}").write("n", "2").run("verify")
+    assert loop.verdict() == "failed"
+    loop.write("n", "3").run("verify")
+    assert loop.verdict() == "proven"
+
+
+@pytest.mark.parametrize("damage", [lambda run: run.unlink(), lambda run: run.write_text("garbled\n")])
+def test_losing_a_failure_does_not_bring_back_the_pass_before_it(loop, damage):
+    loop.item("B001", "test -f .venv/a").item("B002", "test -d .venv").write(".venv/a", "a").run("verify", "B001")
+    (loop.path / ".venv/a").unlink()
+    loop.run("verify", "B001")
+    loop.run("verify", "B002")
+    damage(loop.runs()[1])
+    assert (loop.verdict("B001"), loop.verdict("B002")) == ("unverified", "proven")
+
+
 def test_stale_and_dry_runs(loop):
     loop.item("B001", "test -f a").item("B002", "test -f b").write("a", "a")
     assert loop.run("verify", "--dry-run", "--json").json["commands"] == ["test -f a", "test -f b"]

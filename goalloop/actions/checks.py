@@ -147,7 +147,9 @@ class Checks:
         steps = self._steps(script)
         command, log = steps[0].command, ""
         if execution.stdout.strip() or execution.stderr.strip():
-            log = write_log(self.before, f"{self.writer.id}-{self._done}", logs.of_execution(command, execution))
+            log = write_log(
+                self.before, f"{self.writer.id}-{self._done}", logs.of_execution(command, execution, self.project.root)
+            )
         for step in steps:
             failure = outcome.failure(step, execution)
             if failure:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from goalloop.actions import checks
+from goalloop.actions import checks, judging
 from goalloop.actions.load import Survey, assess, failure_excerpts, named, survey
 from goalloop.actions.writing import Edits, locked
-from goalloop.formats import backlog, bank, blocks
+from goalloop.formats import backlog, bank, blocks, plan, requirements
 from goalloop.formats import progress as pages
 from goalloop.formats.project import find_project
 from goalloop.formats.text import Document
@@ -38,17 +38,25 @@ def cycle(
         rechecks = cycles.to_recheck(status, selected)
         needed = _criteria_of(status, selected, asked=selected if items else status.project.state.selected)
         lapsed = [c.criterion for entry in rechecks for c in entry.criteria if c.due and not c.criterion.on_request]
+        meanings = [c for entry in (*map(status.by_id.__getitem__, selected), *rechecks) for c in entry.criteria]
         if cycles.is_last(status, selected):
             needed += [criterion.criterion for criterion in status.whole.criteria if criterion.due]
+            meanings += [*status.whole.criteria, *(entry.check for entry in status.requirements if entry.check)]
+        to_judge = [entry.criterion for entry in meanings if entry.to_judge]
         edits = Edits(folder)
-        with checks.recording(before, "cycle", needed + lapsed, run_id or "") as writer:
+        with checks.recording(before, "cycle", needed + lapsed + to_judge, run_id or "") as writer:
             seconds = status.project.settings.budget if budget is None else budget
-            checks.Checks(before, writer, jobs, progress).run(needed, lapsed, seconds)
+            results = checks.Checks(before, writer, jobs, progress).run(needed, lapsed, seconds)
+            # There is no point in paying for a reading of work that does not run.
+            failing = {result.item for result in results if not result.passed}
+            _, unjudged = judging.judge_criteria(
+                before, writer, [c for c in to_judge if c.item not in failing], progress
+            )
             begun = Cycle(
                 run=writer.id,
                 started=status.now,
                 stop=Stop.CHECKPOINT,
-                reason="",
+                reason="".join(f" Could not judge {name}: {why}." for name, why in list(unjudged.items())[:1]),
                 selected=selected,
                 rechecked=tuple(entry.item.id for entry in rechecks),
             )
@@ -108,6 +116,9 @@ def write_claims(project: Project, claims: Mapping[str, Claim], edits: Edits) ->
     for item in (project.by_id[name] for name in claims):
         if item.home is Home.BANK:
             edits.put(bank.with_claim(edits.open(item.at.path), claims[item.id]))
+        elif item.home is Home.PLAN:
+            write = requirements.with_claim if item.at.path.endswith(".json") else plan.with_claim
+            edits.put(write(edits.open(item.at.path), item.id.rpartition(":")[2], claims[item.id]))
 
 
 def _write_pages(after: Survey, edits: Edits) -> None:

@@ -6,16 +6,20 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-from goalloop.evidence import git, ledger, logs
+from goalloop.evidence import git, ledger, logs, signatures
 from goalloop.evidence.fingerprint import Tree
-from goalloop.formats.project import find_project, read_project
+from goalloop.formats.project import find_project, read_project, settings_of
 from goalloop.formats.text import UnreadableError, inside, read_bytes
 from goalloop.model.base import GoalloopError, Verdict
 from goalloop.model.project import Project
 from goalloop.model.records import Result, Run
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import some
-from goalloop.rules import advice, table, verdicts
+from goalloop.rules import advice, items, requirements, table
+from goalloop.rules.authority import Authority
+from goalloop.rules.history import History
+from goalloop.rules.people import People
+from goalloop.rules.verdicts import Facts
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,31 +36,37 @@ def load(path: str | Path = ".") -> Status:
 
 
 def survey(folder: Path, *, strict: bool = False) -> Survey:
-    project = read_project(folder)
+    project = read_project(folder, settings_of(folder))
     runs = ledger.read(inside(folder, ledger.FOLDER), len(project.typed_cycles))
     tree = Tree(project, {pair for run in runs if not run.damage for pair in run.outputs.items()})
     return Survey(assess(project, runs, tree, strict=strict), tree)
 
 
 def assess(project: Project, runs: Sequence[Run], tree: Tree, *, strict: bool = False) -> Status:
-    history = verdicts.History(runs)
+    history, now = History(runs), datetime.now(UTC)
+    authority = Authority(history, project.settings.executor, None, signatures.verify)
     changes = cache(lambda run: tree.changes(history.runs[run].content))
     filled = cache(tree.is_filled)
-    facts = verdicts.Facts(
+    facts = Facts(
+        history=history,
+        people=People(authority, now.date()),
         fingerprint=tree.fingerprint,
         changed=lambda criterion, run: changes(run.id)(criterion),
         delivered=lambda item: bool(item.files) and all(map(filled, item.files)),
         leaves=tree.leaves,
         unmatched=cache(tree.unmatched),
+        tampered=lambda run: "",
+        baseline=lambda key: "",
+        has_judge=bool(project.settings.judge),
     )
-    *items, whole = verdicts.judge_items(project, history, facts)
+    judged = items.judge_items(project, facts)
     status = Status(
         project=project,
-        now=datetime.now(UTC),
+        now=now,
         commit=git.commit(project.folder),
-        items=tuple(items),
-        whole=whole,
-        requirements=tuple(verdicts.judge_requirements(project, {entry.item.id: entry for entry in items})),
+        items=tuple(judged[:-1]),
+        whole=judged[-1],
+        requirements=tuple(requirements.judge_requirements(project, {entry.item.id: entry for entry in judged}, facts)),
         runs=tuple(runs),
     )
     status = replace(status, findings=table.findings_of(status, strict=strict))

@@ -1,11 +1,11 @@
 """`verify` and `attach`: they record evidence, and change no status."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from goalloop.actions import checks
+from goalloop.actions import checks, judging
 from goalloop.actions.load import named, survey
 from goalloop.actions.writing import locked
 from goalloop.evidence import logs
@@ -15,7 +15,7 @@ from goalloop.model.base import Claim, GoalloopError
 from goalloop.model.records import Result, Source
 from goalloop.model.status import CriterionStatus, ItemStatus, Status
 from goalloop.model.words import count, some
-from goalloop.model.work import Criterion
+from goalloop.model.work import Criterion, Method
 from goalloop.rules.runners import log_failure
 
 
@@ -24,6 +24,8 @@ class Verified:
     status: Status
     items: tuple[str, ...]
     chosen: tuple[Criterion, ...] = ()
+    to_judge: tuple[Criterion, ...] = ()
+    unjudged: Mapping[str, str] = field(default_factory=dict)  # by criterion, why the judge gave no result
     results: tuple[Result, ...] = ()
     unfit: tuple[CriterionStatus, ...] = ()  # their commands would prove nothing
     held_back: tuple[str, ...] = ()  # tasks whose gates were not asked for
@@ -33,7 +35,9 @@ class Verified:
     def holds(self) -> bool:
         keys = {result.key for result in self.results}
         lapsed = any(c.due for name in self.items for c in self._criteria(name) if c.criterion.key in keys)
-        return not (self.unfit or self.empty or lapsed) and all(result.passed for result in self.results)
+        return not (self.unfit or self.empty or self.unjudged or lapsed) and all(
+            result.passed for result in self.results
+        )
 
     def _criteria(self, name: str) -> tuple[CriterionStatus, ...]:
         return self.status.by_id[name].criteria if name in self.status.by_id else ()
@@ -54,15 +58,28 @@ def verify(
     with locked(folder):
         before = survey(folder)
         plan = _plan(before.status, items, stale, shard)
-        if not plan.chosen:
+        if not (plan.chosen or plan.to_judge):
             return plan
-        with checks.recording(before, "verify", plan.chosen) as writer:
+        with checks.recording(before, "verify", plan.chosen + plan.to_judge) as writer:
             results = checks.Checks(before, writer, jobs, progress).run(plan.chosen)
-        return replace(plan, status=survey(folder).status, results=tuple(results))
+            judged, unjudged = judging.judge_criteria(before, writer, plan.to_judge, progress)
+        return replace(plan, status=survey(folder).status, results=(*results, *judged), unjudged=unjudged)
 
 
 def _plan(status: Status, names: Sequence[str], stale: bool, shard: tuple[int, int]) -> Verified:
-    entries = named(status, names) or [e for e in (*status.items, status.whole) if e.item.claim is not Claim.DROPPED]
+    requirements = {entry.requirement.id.casefold(): entry for entry in status.requirements}
+    asked_of = [
+        requirements[name.casefold()] for name in names if name.casefold() in requirements and name not in status.by_id
+    ]
+    entries = named(
+        status,
+        [
+            *(n for n in names if n.casefold() not in requirements or n in status.by_id),
+            *(i for r in asked_of for i in r.items),
+        ],
+    )
+    if not names:
+        entries = [entry for entry in status.by_id.values() if entry.item.claim is not Claim.DROPPED]
     asked = {entry.item.id for entry in entries} if names else set(status.project.state.selected)
     every = [criterion for entry in entries for criterion in entry.criteria]
     allowed = [c for c in every if not c.criterion.on_request or c.criterion.item in asked]
@@ -70,17 +87,28 @@ def _plan(status: Status, names: Sequence[str], stale: bool, shard: tuple[int, i
     # Shards are dealt before `stale` is applied, so that clones with different ledgers deal alike.
     turn = {commands: n for n, commands in enumerate(sorted({c.criterion.commands for c in runnable}))}
     mine = [c for c in runnable if turn[c.criterion.commands] % shard[1] == shard[0] - 1]
-    bare = [entry.item.id for entry in entries if not any(c.criterion.steps for c in entry.criteria)]
+    ids = {entry.item.id for entry in entries}
+    # The judge costs time and money, so it is not asked again about content that it has passed.
+    meanings = [*allowed, *(r.check for r in status.requirements if r.check and ids.issuperset(r.items))]
+    bare = [entry.item.id for entry in entries if not any(_is_automatic(c, status) for c in entry.criteria)]
+    bare += [entry.requirement.id for entry in asked_of if not entry.items]
     return Verified(
         status=status,
         items=tuple(entry.item.id for entry in entries),
         chosen=tuple(c.criterion for c in mine if c.due or not stale),
+        to_judge=tuple(
+            c.criterion for c in meanings if c.to_judge and int(c.criterion.key, 16) % shard[1] == shard[0] - 1
+        ),
         unfit=tuple(criterion for criterion in allowed if criterion.obstacle),
         held_back=tuple(
             dict.fromkeys(c.criterion.item for c in every if c.criterion.on_request and c.criterion.item not in asked)
         ),
-        empty=tuple(bare) if names else () if runnable else ("this project",),
+        empty=tuple(bare) if names else () if any(_is_automatic(c, status) for c in allowed) else ("this project",),
     )
+
+
+def _is_automatic(entry: CriterionStatus, status: Status) -> bool:
+    return bool(entry.criterion.steps) or (entry.criterion.method is Method.G2 and bool(status.project.settings.judge))
 
 
 def attach(folder: Path, name: str, file: Path) -> Verified:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from goalloop.cli import loop, output, start, work
+from goalloop.cli import loop, output, plans, start, work
 from goalloop.model.base import GoalloopError
 
 
@@ -24,7 +24,17 @@ def goalloop(context: click.Context, folder: Path) -> None:
     context.obj = folder
 
 
-for command in (start.demo, start.new, loop.status, loop.check, loop.report, work.verify, work.attach, work.cycle):
+for command in (
+    start.demo,
+    start.new,
+    loop.status,
+    loop.check,
+    loop.report,
+    work.verify,
+    work.attach,
+    work.cycle,
+    plans.plan,
+):
     goalloop.add_command(command)
 
 

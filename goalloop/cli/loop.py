@@ -13,11 +13,9 @@ from goalloop.model.words import clip, count
 
 MOST_ROWS = 25
 
-everything = click.option("--all", "everything", is_flag=True, help="Cut no list short.")
-
 
 @click.command()
-@everything
+@options.everything
 @options.as_json
 def status(everything: bool, as_json: bool) -> int:
     """Show what is claimed beside what is proven, and what to do next."""
@@ -68,7 +66,7 @@ def _print_items(found: Status, most: int | None) -> None:
 
 @click.command()
 @click.option("--strict", is_flag=True, help="Also fail on work that is done but stale.")
-@everything
+@options.everything
 @options.as_json
 def check(strict: bool, everything: bool, as_json: bool) -> int:
     """List every fault in the files, and every claim that the evidence does not bear out."""

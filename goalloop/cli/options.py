@@ -7,6 +7,7 @@ import click
 from goalloop.formats.project import find_project
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+everything = click.option("--all", "everything", is_flag=True, help="Cut no list short.")
 jobs = click.option(
     "--jobs",
     type=click.IntRange(1, 256),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import click
 
 from goalloop.model.base import Finding, Severity
-from goalloop.model.words import count
+from goalloop.model.words import count, some
 
 if TYPE_CHECKING:
     from goalloop.actions.checks import Progress, Tick
@@ -78,6 +78,31 @@ def findings(found: Sequence[Finding], most: int | None = 5) -> None:
     for (code, _), number in printed.items():
         if most is not None and number > most:
             say(f"… and {number - most:,} more of [{code}]; --all lists them.")
+
+
+def grouped(found: Sequence[Finding], most: int | None) -> None:
+    """Each code once, with its first few places and the lines of the rest."""
+    groups: dict[tuple[str, Severity], list[Finding]] = {}
+    for finding in found:
+        groups.setdefault((finding.code, finding.severity), []).append(finding)
+    for (code, severity), members in groups.items():
+        shown, rest = members[:most], members[len(members[:most]) :]
+        one_fix = len({finding.fix for finding in shown}) == 1
+        say(Word(severity), f" [{code}] × {len(members):,}")
+        for finding in shown:
+            say(f"  {finding.at}: {finding.message}", "" if one_fix else f"\n    {finding.fix}")
+        if rest:
+            say(f"  and at lines {some((finding.at.line for finding in rest), 20)}; --all lists them.")
+        if one_fix:
+            say(f"  Fix: {shown[0].fix}")
+        say()
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    cells = [[cell.replace("|", "\\|") for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in (cells[0], ["-" * width for width in widths], *cells[1:]):
+        say("| ", " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)), " |")
 
 
 def tally(found: Sequence[Finding]) -> str:

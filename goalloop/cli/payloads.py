@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from goalloop.model.base import Finding, Grade
-from goalloop.model.records import Cycle
+from goalloop.model.plans import Plan
+from goalloop.model.records import Cycle, Source
 from goalloop.model.status import CriterionStatus, ItemStatus, Status
+from goalloop.model.work import Criterion
 
 Json = dict[str, object]
 
@@ -21,20 +23,30 @@ def findings(found: Iterable[Finding]) -> list[Json]:
     ]
 
 
-def criterion(entry: CriterionStatus) -> Json:
-    written = entry.criterion
+def _written(one: Criterion) -> Json:
     return {
-        "id": written.id,
-        "key": written.key,
-        "text": written.text,
-        "at": str(written.at),
-        "commands": written.commands,
-        "manual": written.manual,
+        "id": one.id,
+        "key": one.key,
+        "text": one.text,
+        "at": str(one.at),
+        "commands": one.commands,
+        "manual": one.manual,
+        "method": one.method.name,
+    }
+
+
+def criterion(entry: CriterionStatus) -> Json:
+    return {
+        **_written(entry.criterion),
         "verdict": entry.verdict,
         "grade": _grade(entry.grade),
         "needs": _grade(entry.needs),
         "reason": entry.reason,
         "flaky": entry.flaky,
+        "unsigned": entry.unsigned,
+        "signer": entry.statement.by if entry.statement else None,
+        "baseline": entry.baseline or None,
+        "judge": entry.result.reason if entry.result and entry.result.source is Source.JUDGE else None,
         "run": entry.result.run if entry.result else None,
         "logs": entry.result.logs if entry.result else (),
     }
@@ -48,6 +60,7 @@ def item(entry: ItemStatus) -> Json:
         "claim": entry.item.claim,
         "verdict": entry.verdict,
         "grade": _grade(entry.grade),
+        "unsigned": entry.unsigned,
         "ready": entry.ready,
         "reason": entry.reason,
         "changed": entry.changed,
@@ -72,12 +85,33 @@ def status(found: Status) -> Json:
                 "items": entry.items,
                 "coverage": entry.coverage,
                 "verdict": entry.verdict,
+                "reason": entry.reason,
+                "methods": {method.name: verdict for method, verdict in entry.methods.items()},
+                "check": entry.check and criterion(entry.check),
             }
             for entry in found.requirements
         ],
         "decisions": [{**asdict(decision), "at": str(decision.at)} for decision in found.decisions],
         "findings": findings(found.findings),
     }
+
+
+def plan(read: Plan) -> Json:
+    tasks = [
+        {
+            "id": task.id,
+            "title": task.title,
+            "at": str(task.at),
+            "claim": task.claim,
+            "depends_on": task.depends_on,
+            "files": [{"action": verb, "path": path} for verb, path in task.files],
+            "criteria": list(map(_written, task.criteria)),
+            "edge_criteria": list(map(_written, task.edge_cases)),
+            "quality_constraints": task.has_constraints,
+        }
+        for task in read.tasks
+    ]
+    return {"plan": read.path, "format": read.form, "tasks": tasks, "criteria": list(map(_written, read.criteria))}
 
 
 def cycle(record: Cycle, after: Status) -> Json:

@@ -48,6 +48,10 @@ def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int
     print_failures(done.status, _judged(done))
     for entry in done.unfit:
         say(f"{entry.criterion.at}: {entry.criterion.id} was not run: {entry.obstacle}.")
+    for name, why in done.unjudged.items():
+        say(f"Could not judge {name}: {why}.")
+    if dry_run and done.to_judge:
+        say(f"Would ask the judge about {some(criterion.id for criterion in done.to_judge)}.")
     if done.held_back:
         say(f"The gates of {some(done.held_back, 3)} were not run: name a task to run its gates.")
     if done.empty:
@@ -66,7 +70,7 @@ def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int
 
 def _judged(done: "Verified") -> list[CriterionStatus]:
     keys = {result.key for result in done.results}
-    return [one for entry in done.status.by_id.values() for one in entry.criteria if one.criterion.key in keys]
+    return [one for one in done.status.criteria if one.criterion.key in keys]
 
 
 def _payload(done: "Verified") -> payloads.Json:
@@ -75,6 +79,7 @@ def _payload(done: "Verified") -> payloads.Json:
         "run": done.results[0].run if done.results else None,
         "results": [{**payloads.criterion(one), "passed": passed[one.criterion.key]} for one in _judged(done)],
         "not_run": [payloads.criterion(one) for one in done.unfit],
+        "not_judged": done.unjudged,
         **payloads.status(done.status),
     }
 
@@ -174,9 +179,7 @@ def cycle_with_report(
 
 def print_cycle(after: Status, record: Cycle) -> None:
     keys = {failure.key for failure in record.failures}
-    print_failures(
-        after, (one for entry in after.by_id.values() for one in entry.criteria if one.criterion.key in keys)
-    )
+    print_failures(after, (one for one in after.criteria if one.criterion.key in keys))
     say(f"Cycle {record.number}: ", Word(record.stop), f". {record.reason}")
     if record.closed and record.failures:
         say(f"Closed: {some(record.closed)}")

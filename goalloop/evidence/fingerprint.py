@@ -13,7 +13,7 @@ from goalloop.evidence import files, git
 from goalloop.model.base import GoalloopError
 from goalloop.model.project import Project
 from goalloop.model.records import Content
-from goalloop.model.work import Criterion, Home
+from goalloop.model.work import Criterion
 
 VERSION = 1
 PAGE_MARK = b"<!doctype html><!-- goalloop report -->"
@@ -79,7 +79,7 @@ class Tree:
 
     @cached_property
     def _is_bookkeeping(self) -> Callable[[str], bool]:
-        names = {*self.project.files.values(), *(item.at.path for item in self.project.items if item.home is Home.PLAN)}
+        names = {*self.project.files.values(), *self.project.plans}
         paths = {self._loop + name for name in names}
         pages = [path.removesuffix(".ipynb") for path in self._listed if path.endswith(".ipynb")]
         paths |= {page + ending for page in pages if self._is_page(page + ".html") for ending in (".ipynb", ".html")}
@@ -120,7 +120,8 @@ class Tree:
         return {**(self.content if narrow is None else narrow), **named}
 
     def _scope(self, criterion: Criterion) -> _Scope:
-        return criterion.commands, criterion.inputs, self.project.by_id[criterion.item].files
+        item = self.project.by_id.get(criterion.item)
+        return criterion.commands, criterion.inputs, item.files if item else ()
 
     def _parts(self, scope: _Scope) -> tuple[dict[str, str] | None, dict[str, str]]:
         """What `inputs` narrows the content to, or None for all of it; and the files that are named outright."""

@@ -5,16 +5,18 @@ import heapq
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from goalloop.evidence import fingerprint
 from goalloop.evidence.secrets import mask
 from goalloop.model.base import FORMAT, GoalloopError, Location, Stop
-from goalloop.model.records import Content, Cycle, Failure, Result, Run, Source
+from goalloop.model.records import Act, Content, Cycle, Event, Failure, Result, Run, Source, Statement
+
+T = TypeVar("T")
 
 FOLDER = "evidence/ledger"
 MAX_BYTES = 256 * 1024 * 1024
@@ -47,7 +49,9 @@ def heads(runs: Sequence[Run]) -> dict[str, str]:
 class Writer:
     """Appends each record whole and at once, so that a run which is killed keeps its finished results."""
 
-    def __init__(self, folder: Path, run: str, kind: str, content: Content, earlier: Sequence[Run]) -> None:
+    def __init__(
+        self, folder: Path, run: str, kind: str, content: Content, earlier: Sequence[Run], **header: object
+    ) -> None:
         self.id = run
         self.path = folder / f"{run}.jsonl"
         self._last = ""
@@ -59,6 +63,7 @@ class Writer:
             "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
             "parents": heads(earlier),
             **asdict(content),
+            **{name: value for name, value in header.items() if value},
         }
 
     def __enter__(self) -> Self:
@@ -98,6 +103,14 @@ class Writer:
     def result(self, result: Result, **more: object) -> None:
         record = {name: getattr(result, name) for name in Result.__slots__ if name != "run"}
         self.append("result", {name: value for name, value in (record | more).items() if value not in ("", ())})
+
+    def note(self, record: Statement | Event) -> None:
+        fields = {name: value for name, value in asdict(record).items() if value not in ("", ())}
+        self.append(type(record).__name__.lower(), {k: v for k, v in fields.items() if k not in ("run", "by")})
+
+    def seal(self, sign: Callable[[str], str]) -> None:
+        """Signs the chain so far. That ties the signature to this run, its ancestry and every record in it."""
+        self.append("seal", {"signature": sign(self._last)})
 
     def cycle(self, cycle: Cycle) -> None:
         failures = tuple(replace(failure, statement=mask(failure.statement)) for failure in cycle.failures)
@@ -225,8 +238,23 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
         for record in records
         if record["type"] == "result"
     ]
+    by = str(header.get("by", ""))
+    types = [record["type"] for record in records]
+    # A signature covers only what precedes it, so it counts only where nothing but the end follows.
+    sealed = types.index("seal") if "seal" in types and set(types[types.index("seal") + 1 :]) <= {"end"} else 0
     return replace(
         blank,
+        by=by,
+        signature=str(records[sealed].get("signature", "")) if sealed else "",
+        signed=hashes[sealed - 1] if sealed else "",
+        statements=tuple(
+            _made(Statement, record, run=blank.id, by=by, act=Act(record["act"]))
+            for record in records
+            if record["type"] == "statement"
+        ),
+        events=tuple(_made(Event, r, run=blank.id) for r in records if r["type"] == "event"),
+        terms=dict(single.get("terms", {}).get("terms", {})),
+        unapproved=dict(header.get("unapproved", {})),
         started=started,
         kind=str(header["kind"]),
         parents={name: str(link) for name, link in header["parents"].items()},
@@ -241,15 +269,16 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
 
 
 def _as_cycle(run: str, started: datetime, record: dict[str, Any]) -> Cycle:
-    fields: dict[str, Any] = _fields(Cycle, record)
-    fields["failures"] = tuple(Failure(**_fields(Failure, failure)) for failure in record["failures"])
-    fields.update(run=run, started=started, stop=Stop(record["stop"]))
-    return Cycle(**fields)
+    failures = tuple(_made(Failure, failure) for failure in record["failures"])
+    return _made(Cycle, record, run=run, started=started, stop=Stop(record["stop"]), failures=failures)
 
 
-def _fields(kind: type, record: Mapping[str, Any]) -> dict[str, Any]:
-    known = getattr(kind, "__slots__", ())
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in record.items() if name in known}
+def _made(kind: type[T], record: Mapping[str, Any], **given: object) -> T:
+    """A later version may add fields, which are left out here."""
+    known = (name for name in getattr(kind, "__slots__", ()) if name in record)
+    return kind(
+        **{name: tuple(record[name]) if isinstance(record[name], list) else record[name] for name in known} | given
+    )
 
 
 def is_concluded(folder: Path, name: str) -> bool:

@@ -1,6 +1,7 @@
 """Logs: what a check printed, bounded and masked. They help people and decide nothing, so they may be deleted."""
 
 import re
+from pathlib import Path
 
 from goalloop.evidence.secrets import mask
 from goalloop.model.records import Execution
@@ -23,6 +24,7 @@ def bounded(text: str) -> str:
     return text.rstrip("\n") + "\n"
 
 
-def of_execution(command: str, execution: Execution) -> str:
+def of_execution(command: str, execution: Execution, root: Path) -> str:
+    """Paths are made relative, since a log is committed and someone's home folder should not be."""
     streams = (text.rstrip("\n") for text in (execution.stdout, execution.stderr) if text.strip())
-    return bounded("\n".join([f"$ {command}", *streams]))
+    return bounded("\n".join([f"$ {command}", *streams]).replace(f"{root}/", ""))

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from goalloop.formats import criteria, inline, values
-from goalloop.formats.markdown import Markdown
+from goalloop.formats import criteria, inline, requirements, values
+from goalloop.formats.markdown import Markdown, split_field
 from goalloop.formats.structured import json_members, json_object, place_of, replace_text
 from goalloop.formats.text import Document, UnreadableError, read
 from goalloop.model.base import Claim, Finding, Location, error, warning
@@ -84,8 +84,8 @@ def _read_task(task: str, document: Document, findings: list[Finding]) -> Item:
         at=place_of(document, "status"),
         claim=claim or Claim.TODO,
         home=Home.BANK,
-        criteria=(*gates, *(criterion for criterion in written if criterion.steps or criterion.manual)),
-        notes=tuple(criterion.text for criterion in written if not (criterion.steps or criterion.manual)),
+        criteria=(*gates, *(criterion for criterion in written if criteria.is_checkable(criterion))),
+        notes=tuple(criterion.text for criterion in written if not criteria.is_checkable(criterion)),
         deliverable=", ".join(files),
         files=files,
         depends_on=tuple(listed("depends_on", str)),
@@ -113,8 +113,12 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
     texts = [(heading.line, heading.text) for heading in page.headings]
     texts += [(entry.line, entry.text) for entry in page.all_entries()]
     found: dict[str, Requirement] = {}
+    this = None
     for line, text in sorted(texts):
-        if "REQ-" in text and (match := _REQUIREMENT.match(inline.plain(text))):
+        if this and (pair := split_field(text)) and pair[0] == "gates":
+            at = page.document.at(line)
+            found[this.id] = requirements.with_check(requirements.pinned(found[this.id], pair[1], at, findings))
+        elif "REQ-" in text and (match := _REQUIREMENT.match(inline.plain(text))):
             this = Requirement(id=match[1], title=match[2], at=page.document.at(line))
             first = found.setdefault(this.id, this)
             # In another section, the same id starts a remark on the requirement and not a second one.

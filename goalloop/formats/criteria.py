@@ -3,27 +3,63 @@
 import difflib
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from goalloop.formats import commands, inline, values
 from goalloop.formats.markdown import Entry, split_field
 from goalloop.formats.text import Document
-from goalloop.model.base import Finding, Location, warning
+from goalloop.model.base import Finding, Grade, Location, warning
 from goalloop.model.words import clip
-from goalloop.model.work import Criterion
+from goalloop.model.work import Criterion, Method
 
 MAX_LENGTH = 10_000
 
 _MANUAL = re.compile(r"[`*_]*\\?\[\s*manual\s*\\?\][`*_]*:?", re.I)
 _LABEL = re.compile(r"[*_]*AC[- ]?\d+\w*(?:\s*\([^()]*\))?[*_]*\s*[:.—–][*_]*\s*", re.I)
 _VERIFY = ("verify", "verifiedby", "verification", "measuredby", "command", "run")
-_EXPECT = ("expect", "expected", "expects")
-_OPTIONS = {
-    "inputs": (values.globs, "paths or globs, such as `src/**, tests/**`"),
-    "timeout": (values.seconds, "seconds, such as `300`"),
-    "grade": (values.grade, "one of E1 to E5"),
+_EXPECT = ("expect", "expected", "expects", "expectedoutput", "expectedresult", "output", "result", "prints", "returns")
+_OUTCOME = re.compile(
+    r"(?:(?:it|should|must|expect)\s+)*(?:(?:print|output|return|exit)s?\s|no (?:output|match))", re.I
+)
+_METHODS = {
+    spelling: method
+    for method, spellings in {
+        Method.G1: "g1 1 machine",
+        Method.G2: "g2 2 semantic agentsemantic judge",
+        Method.G3: "g3 3 e2e endtoend agente2e",
+        Method.G4: "g4 4 human",
+    }.items()
+    for spelling in spellings.split()
+}
+_TAG = re.compile(r"\s*[`*_]*\\?\[\s*(G[1-4]|e2e|end[ -]to[ -]end|semantic|human|legal)\s*\\?\][`*_]*:?\s*", re.I)
+
+
+def method(text: str) -> Method | None:
+    return _METHODS.get(inline.name(text)) or _METHODS.get(inline.name(text.split()[0] if text.strip() else ""))
+
+
+def slug(text: str) -> str:
+    """`Data Permission Gate` as `data-permission`."""
+    return re.sub(r"[\W_]+", "-", text.casefold()).strip("-").removesuffix("-gate")
+
+
+def _slugs(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, (slug(part) for part in re.split(r"[,;]", text))))
+
+
+# Each option's name, with its field, its reader and what it takes.
+_OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
+    "inputs": ("inputs", values.globs, "paths or globs, such as `src/**, tests/**`"),
+    "timeout": ("timeout", values.seconds, "seconds, such as `300`"),
+    "grade": ("grade", values.grade, "one of E1 to E5"),
+    "method": ("method", method, "one of G1 to G4"),
+    "reqs": ("reqs", values.ids, "ids, such as `R-U1.2`"),
+    "requirements": ("reqs", values.ids, "ids, such as `R-U1.2`"),
+    "gates": ("gates", _slugs, "a gate's name, such as `eval`"),
+    "cases": ("cases", _slugs, "a case's name, such as `deny`"),
+    "obligation": ("obligation", lambda text: not values.is_empty(text), "`legal`, or the law's name"),
 }
 
 
@@ -32,12 +68,14 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
     if len(text) > MAX_LENGTH:
         fields["unclear"] = f"a text of over {MAX_LENGTH:,} characters"
         text = text[:MAX_LENGTH]
-    body = _without_label(text)
+    body = _without_tags(_without_label(text), fields)
     if "manual" in body.lower():
         spans = [span for span in inline.code_spans(body) if not _MANUAL.fullmatch(span.code) or span.start > 2]
         if tag := _MANUAL.search(inline.outside_spans(body, spans)):
             fields["manual"] = True
-            body = _without_label((body[: tag.start()] + body[tag.end() :]).strip())
+            body = _without_tags(_without_label((body[: tag.start()] + body[tag.end() :]).strip()), fields)
+    if fields.get("method") is Method.G4:
+        fields |= {"manual": True, "grade": Grade.E5}
     found = commands.find(body, block)
     fields = {"steps": found.steps, "doubt": found.doubt} | fields
     fields["unclear"] = fields.get("unclear") or found.unclear
@@ -50,9 +88,23 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
     return Criterion(id="", key=key, item=item, text=shown, statement=statement, at=at, **fields)
 
 
+def to_judge(subject: str, text: str, at: Location) -> Criterion:
+    """Any words as a G2 criterion. Nothing in them is taken for a command or a tag."""
+    key = hashlib.sha256(f"{subject}\0{inline.plain(text)}".encode(errors="replace")).hexdigest()[:20]
+    return Criterion(id=subject, key=key, item=subject, text=text, statement=text, at=at, method=Method.G2)
+
+
 def _without_label(text: str) -> str:
     label = _LABEL.match(text)
     return text[label.end() :] if label else text
+
+
+def _without_tags(text: str, fields: dict[str, Any]) -> str:
+    """Takes the tags that open a criterion, such as `[E2E]`, into its fields."""
+    while tag := _TAG.match(text):
+        fields.update({"obligation": True} if tag[1].lower() == "legal" else {"method": method(tag[1])})
+        text = text[tag.end() :]
+    return text
 
 
 def from_entries(item: str, entries: Iterable[Entry], document: Document, findings: list[Finding]) -> list[Criterion]:
@@ -68,7 +120,7 @@ def _walk(
             yield from _walk(item, entry.children, document, findings, nested=nested)
             continue
         criterion, children = _from_entry(item, entry, document)
-        binds = entry.box is not None or bool(criterion.steps or criterion.manual)
+        binds = entry.box is not None or is_checkable(criterion)
         if binds:
             yield criterion
         elif not nested and not entry.children:
@@ -90,18 +142,28 @@ def _from_entry(item: str, entry: Entry, document: Document) -> tuple[Criterion,
         if key in _VERIFY:
             text, block = f"{text} verified by {value}", block or child.block
         elif key in _EXPECT:
-            text = f"{text} {'prints ' * value.startswith('`')}{value}"
+            text = f"{text} {'prints ' * bool(re.match(r'[`0-9≥>]', value))}{value}"
+        elif child.box is None and _OUTCOME.match(child.text):
+            text = f"{text} {child.text}"
         elif not option:
             others.append(child)
         elif option != key and option != key + "s":
             fields["unclear"] = f"`{key}:`, which may be meant as `{option}:`"
         elif value:
-            reader, wanted = _OPTIONS[option]
+            name, reader, wanted = _OPTIONS[option]
             if parsed := reader(value):
-                fields[option] = fields[option] + parsed if option == "inputs" and option in fields else parsed
+                if isinstance(parsed, tuple):
+                    fields[name] = fields.get(name, ()) + parsed
+                elif fields.setdefault(name, parsed) != parsed:
+                    fields["unclear"] = f"`{key}:`, which is given twice"
             else:
                 fields["unclear"] = f"`{option}: {value}`, which takes {wanted}"
     return parse(item, text, document.at(entry.line), block=block, **fields), others
+
+
+def is_checkable(criterion: Criterion) -> bool:
+    """Whether it says how it is checked. Without a checkbox, only such a line is a criterion."""
+    return bool(criterion.steps) or criterion.manual or criterion.method is Method.G2
 
 
 def numbered(item: str, criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from goalloop.model.words import code as code
+
 _TICKS = re.compile(r"`+")
 _BAR = re.compile(r"(?<!\\)\|")
 _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(([^()\s]*)\)")
@@ -126,13 +128,6 @@ def escape(text: str) -> str:
 
 def _escape_prose(text: str) -> str:
     return re.sub(r"([\\|<`*\[])", r"\\\1", text)
-
-
-def code(text: str) -> str:
-    """A code span that holds this text, whatever backticks are in it."""
-    line = " ".join(text.splitlines())
-    ticks = "`" * (max(map(len, _TICKS.findall(line)), default=line.endswith("\\")) + 1)
-    return f"{ticks} {line} {ticks}" if len(ticks) > 1 else f"`{line}`"
 
 
 def fence(text: str, language: str = "text") -> list[str]:

@@ -1,18 +1,21 @@
 """Finds a project and reads all of its files into one Project."""
 
+import glob
 import os
+import posixpath
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from goalloop.formats import backlog, bank, blocks, criteria, inline, loop, verifier
+from goalloop.formats import backlog, bank, blocks, criteria, inline, loop, plan, requirements, verifier
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.settings import read_settings
 from goalloop.formats.text import Document, UnreadableError, read
 from goalloop.model.base import GOAL, Claim, Finding, GoalloopError, Location, error, warning
+from goalloop.model.plans import Plan
 from goalloop.model.project import LOOP_FILES, Project, Settings
-from goalloop.model.work import Home, Item
+from goalloop.model.work import Home, Item, Requirement
 
 T = TypeVar("T")
 
@@ -65,6 +68,11 @@ class _Reader:
             return nothing()
         return self.guarded(lambda: parse(self._open(path)), nothing)
 
+    def plan(self, path: str) -> Plan | None:
+        found = self.guarded(lambda: plan_of(read(self.folder, path)), lambda: None)
+        self.findings += found.findings if found else ()
+        return found
+
     def _open(self, path: str) -> Markdown:
         document = read(self.folder, path)
         page = Markdown(document)
@@ -77,13 +85,68 @@ class _Reader:
         return page
 
 
-def read_project(folder: Path) -> Project:
+def settings_of(folder: Path) -> Settings:
+    name = loop_files(folder).get("goalloop.yml")
+    return read_settings(read(folder, name)) if name else Settings()
+
+
+def plan_of(document: Document) -> Plan:
+    return requirements.read_tasks(document) if document.path.endswith(".json") else plan.read_plan(document)
+
+
+def _plan_paths(reader: _Reader, settings: Settings) -> list[str]:
+    paths: list[str] = []
+    for pattern in settings.plans:
+        wanted = f"{pattern.rstrip('/')}/*.md" if (reader.folder / pattern).is_dir() else pattern
+        outside = ".." in pattern or pattern.startswith("/")
+        found = [] if outside else glob.glob(wanted, root_dir=reader.folder, recursive=True)  # noqa: PTH207
+        paths += sorted(found) or ([pattern] if (reader.folder / pattern).is_file() else [])
+        if not found and pattern not in paths:
+            at, fix = Location(reader.files.get("goalloop.yml", "goalloop.yml")), "Correct it, or take it out."
+            reader.findings.append(
+                warning(at, f"No plan in the project matches `{pattern}`.", fix=fix, code="unmatched-plans")
+            )
+    return [path for path in dict.fromkeys(map(posixpath.normpath, paths)) if not (reader.folder / path).is_dir()]
+
+
+def _specified(reader: _Reader, path: str) -> list[Requirement]:
+    """The requirements of one file, with the journeys and the verify plan of the plan.json beside it."""
+    found, findings = (
+        reader.page(path, lambda page: requirements.read_requirements(page, reader.findings)),
+        reader.findings,
+    )
+    beside = posixpath.join(posixpath.dirname(path), "plan.json")
+
+    def with_plan() -> list[Requirement]:
+        document = read(reader.folder, beside)
+        return requirements.planned(found + requirements.read_journeys(document, found, findings), document, findings)
+
+    def without() -> list[Requirement]:
+        return requirements.planned(found, None, findings)
+
+    return reader.guarded(with_plan, without) if found and (reader.folder / beside).exists() else without()
+
+
+def read_project(folder: Path, settings: Settings | None = None) -> Project:
+    """`settings` stands in for goalloop.yml, as frozen ones do."""
     reader = _Reader(folder)
     files, findings = reader.files, reader.findings
-    settings = read_settings(read(folder, files["goalloop.yml"])) if "goalloop.yml" in files else Settings()
+    settings = settings or settings_of(folder)
     has_tasks = (folder / bank.TASKS).is_dir()
     tasks: list[Item] = reader.guarded(lambda: list(bank.read_tasks(folder, findings)), list) if has_tasks else []
-    items = _one_home_each([*reader.page("backlog.md", lambda p: backlog.read_backlog(p, findings)), *tasks], findings)
+    named = _plan_paths(reader, settings)
+    homes = [posixpath.dirname(path) for path in named if posixpath.basename(path) in ("plan.json", "requirements.md")]
+    specs = [posixpath.join(home, "requirements.md") for home in dict.fromkeys(("", ".memory-bank", *homes))]
+    plans = [one for path in named if path not in specs and (one := reader.plan(path))]
+    rows = reader.page("backlog.md", lambda page: backlog.read_backlog(page, findings))
+    items = _one_home_each([*rows, *tasks, *(item for one in plans for item in plan.items_of(one))], findings)
+    specified = {path: _specified(reader, path) for path in specs}
+    used = [
+        name
+        for path, found in specified.items()
+        if found
+        for name in (path, path.replace("requirements.md", "plan.json"))
+    ]
     known = {item.id.casefold(): item.id for item in items}
     checks = reader.page("verifier.md", lambda page: verifier.read_verifier(page, known, findings))
     goal = reader.page("goal.md", loop.read_goal)
@@ -102,14 +165,16 @@ def read_project(folder: Path) -> Project:
             title="The goal as a whole",
             at=Location(files.get("verifier.md", "verifier.md")),
             claim=Claim.TODO,
-            criteria=criteria.numbered(GOAL, checks.criteria[GOAL]),
+            criteria=criteria.numbered(GOAL, (*checks.criteria[GOAL], *(c for one in plans for c in one.criteria))),
         ),
         requirements=(
             *reader.page(bank.REQUIREMENTS, lambda page: bank.read_requirements(page, findings)),
+            *(requirement for found in specified.values() for requirement in found),
             *reader.page("requirement-coverage.md", lambda page: list(loop.read_coverage(page))),
         ),
         oracles=reader.page("oracles.md", lambda page: tuple(loop.read_oracles(page))),
         questions=reader.page("questions.md", lambda page: tuple(loop.read_questions(page))),
+        plans=tuple(dict.fromkeys((*named, *used))),
         typed_cycles=reader.page("index.md", loop.read_typed_cycles),
         findings=tuple(findings),
     )

@@ -60,6 +60,8 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "root": _text,
     "plans": _texts,
     "protect": _texts,
+    "keep": _texts,
+    "mode": _one_of("tracer-bullet", "staged"),
     "policy": _one_of(*POLICIES),
     "judge": _text,
     "commands": _commands,

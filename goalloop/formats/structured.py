@@ -49,6 +49,21 @@ def json_members(text: str) -> dict[str, tuple[int, int]]:
     return members
 
 
+def with_member(text: str, key: str, value: object) -> str:
+    """An object's JSON with one member set, in the layout of the others, and no other byte changed."""
+    members = json_members(text)
+    layout = re.match(r"\s*\{\s*?(\n[ \t]*)\S", text)
+    margin = layout[1] if layout and members else "" if members else "\n  "
+    new = json.dumps(value, ensure_ascii=False)
+    if margin and isinstance(value, list) and value:
+        new = "[" + ",".join(f"{margin}  {json.dumps(one, ensure_ascii=False)}" for one in value) + f"{margin}]"
+    if key in members:
+        return text[: members[key][0]] + new + text[members[key][1] :]
+    end = max((end for _, end in members.values()), default=text.index("{") + 1)
+    member = f"{margin or ' '}{json.dumps(key)}: {new}"
+    return text[:end] + (f",{member}" if members else f"{member}\n") + text[end:]
+
+
 def replace_text(document: Document, start: int, end: int, new: str) -> Document:
     """Replaces a stretch of `document.text`."""
     text = document.text

@@ -44,7 +44,9 @@ class Settings:
     root: str = "."
     plans: tuple[str, ...] = ()
     protect: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
     policy: str = "strict"
+    mode: str = ""
     judge: str = ""
     commands: Mapping[str, str] = field(default_factory=dict)
     timeout: float = 600
@@ -116,6 +118,7 @@ class Project:
     requirements: tuple[Requirement, ...] = ()
     oracles: tuple[Oracle, ...] = ()
     questions: tuple[Question, ...] = ()
+    plans: tuple[str, ...] = ()  # the paths of plans and requirement files
     typed_cycles: tuple[Row, ...] = ()  # rows of index.md that goalloop did not write
     findings: tuple[Finding, ...] = ()  # what the readers could not read
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+from typing import Any
 
 from goalloop.model.base import Location, Stop
 
@@ -26,6 +27,7 @@ class Source(StrEnum):
 
     COMMAND = "command"
     ATTACHMENT = "attachment"
+    JUDGE = "judge"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,10 +40,64 @@ class Result:
     source: Source = Source.COMMAND
     passed: bool
     fingerprint: str
-    reason: str = ""  # why it failed
+    reason: str = ""  # why it failed, or the judge's reasons
     exits: tuple[int | None, ...] = ()
     seconds: float = 0.0
     logs: tuple[str, ...] = ()
+
+
+class Act(StrEnum):
+    REVIEW = "review"
+    ACCEPTANCE = "acceptance"
+    WAIVER = "waiver"
+    APPROVAL = "approval"
+
+
+class Standing(IntEnum):
+    """How far a run's name can be relied on, least first."""
+
+    EXECUTOR = 0  # the executor's own, or nobody's
+    UNPROVED = 1  # signers are listed, and it lacks a valid signature
+    UNSIGNED = 2  # no signers are listed, so the name is taken on trust
+    SIGNED = 3
+
+    @property
+    def counts(self) -> bool:
+        return self >= Standing.UNSIGNED
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Statement:
+    """What someone said of an item, a requirement, a question, a gate or a stage."""
+
+    run: str = ""
+    by: str = ""
+    act: Act
+    subject: str = ""
+    keys: tuple[str, ...] = ()  # the criteria that it speaks of
+    partial: bool = False  # whether it is about those criteria alone, and not their item
+    fingerprint: str = ""
+    covers: tuple[str, ...] = ()  # the paths in that fingerprint; none for everything
+    passed: bool = True
+    simulated: bool = False
+    note: str = ""
+    risk: str = ""
+    blast_radius: str = ""
+    rollback: str = ""
+    expires: str = ""  # a waiver's last day, as YYYY-MM-DD
+    acknowledges: tuple[str, ...] = ()  # the edited or missing runs that an approval accepts
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event:
+    """Something else that happened: a stage that ended, a baseline, a replay, a judged review."""
+
+    run: str = ""
+    name: str
+    subject: str = ""
+    outcome: str = ""
+    fingerprint: str = ""
+    details: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,6 +130,11 @@ class Cycle:
     passed: int = 0  # criteria
     next: tuple[str, ...] = ()
     diagnosis: str = ""  # the path of the file written on same-failure
+    drift: tuple[str, ...] = ()  # each as `kind: what`
+    gates: tuple[str, ...] = ()  # the gates that held it back
+    stage: int | None = None  # the stage that it ended
+    base: str = ""  # the cycle that `marks` follows on from
+    marks: Mapping[str, str] = field(default_factory=dict)  # what differs in the project since then; "" for gone
     items: int = 0  # these three count the whole project when the cycle ended
     claimed_done: int = 0
     proven: int = 0
@@ -110,5 +171,12 @@ class Run:
     cycle: Cycle | None = None
     outputs: Mapping[str, str] = field(default_factory=dict)  # files that its checks created, path -> hash
     moved: tuple[str, ...] = ()  # other files that changed while it ran
+    by: str = ""
+    signature: str = ""
+    signed: str = ""  # the hash that the signature is over, which covers every earlier record
+    statements: tuple[Statement, ...] = ()
+    events: tuple[Event, ...] = ()
+    terms: Mapping[str, Any] = field(default_factory=dict)  # what it freezes; None takes a term away
+    unapproved: Mapping[str, Any] = field(default_factory=dict)  # the protected terms that differed as it ran
     finished: bool = False
     damage: str = ""  # why it cannot be trusted

@@ -1,16 +1,16 @@
 """Claims beside verdicts: the one object that the terminal, the JSON and the notebooks all show."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
 from goalloop.model.base import Claim, Finding, Grade, Location, Verdict
 from goalloop.model.project import Project
-from goalloop.model.records import Cycle, Result, Run, Source
+from goalloop.model.records import Cycle, Result, Run, Statement
 from goalloop.model.words import are, count
-from goalloop.model.work import Criterion, Item, Requirement
+from goalloop.model.work import Criterion, Item, Method, Requirement
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,17 +25,22 @@ class CriterionStatus:
     flaky: bool = False
     obstacle: str = ""  # why its commands would prove nothing
     unmatched: tuple[str, ...] = ()  # those of its `inputs` that match no file
-    needs_person: bool = False  # nothing but a person's review or acceptance is missing
+    needs_person: bool = False  # nothing but a person's review, acceptance or approval is missing
+    due: bool = False  # running its commands could tell something new
+    to_judge: bool = False  # and so could asking the judge
+    statement: Statement | None = None  # the review, acceptance or waiver that counted
+    unsigned: bool = False  # its grade or waiver rests on a name that is taken on trust
+    baseline: str = ""  # how it fared on the code from before the work
 
     @property
     def runnable(self) -> bool:
         return bool(self.criterion.steps) and not self.obstacle
 
     @property
-    def due(self) -> bool:
-        """Whether running it could tell something new."""
-        ran = self.fresh and self.result is not None and self.result.passed and self.result.source is Source.COMMAND
-        return self.runnable and not ran
+    def lacks_command(self) -> bool:
+        """Whether it asks for a run, and has nothing to run."""
+        bare = not self.criterion.steps and self.criterion.method is not Method.G2
+        return bare and self.needs is Grade.E3 and not self.verdict.closes
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +53,8 @@ class ItemStatus:
     reason: str = ""  # why it is not proven
     changed: tuple[str, ...] = ()  # the files that made it stale, where they can be known
     delivered: bool = False  # all that its deliverable names exists and is not empty
+    reviewed: Grade | None = None  # the grade of the best review or acceptance of it as it is now
+    unsigned: bool = False
 
     @property
     def waits_for_person(self) -> bool:
@@ -73,6 +80,10 @@ class RequirementStatus:
     items: tuple[str, ...]
     coverage: Coverage
     verdict: Verdict
+    reason: str = ""
+    methods: Mapping[Method, Verdict] = field(default_factory=dict)  # each planned one
+    criteria: tuple[str, ...] = ()  # the ids of those that speak for it
+    check: CriterionStatus | None = None  # the judgement of the requirement itself
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -131,6 +142,12 @@ class Status:
     @cached_property
     def by_id(self) -> Mapping[str, ItemStatus]:
         return {entry.item.id: entry for entry in (*self.items, self.whole)}
+
+    @cached_property
+    def criteria(self) -> tuple[CriterionStatus, ...]:
+        """Of every item, of the goal as a whole, and the requirements' own checks."""
+        checks = (entry.check for entry in self.requirements if entry.check)
+        return (*(criterion for entry in self.by_id.values() for criterion in entry.criteria), *checks)
 
     @cached_property
     def cycles(self) -> tuple[Cycle, ...]:

@@ -1,5 +1,6 @@
 """Phrases that messages, pages and generated files share."""
 
+import re
 import shlex
 from collections.abc import Iterable
 
@@ -20,6 +21,13 @@ def clip(text: str, most: int = 100) -> str:
     """One line of at most `most` characters."""
     line = " ".join(text.split())
     return line if len(line) <= most else line[: most - 1] + "…"
+
+
+def code(text: str) -> str:
+    """A code span that holds this text, whatever backticks are in it."""
+    line = " ".join(text.splitlines())
+    ticks = "`" * (max(map(len, re.findall("`+", line)), default=line.endswith("\\")) + 1)
+    return f"{ticks} {line} {ticks}" if len(ticks) > 1 else f"`{line}`"
 
 
 def command(verb: str, *arguments: str) -> str:

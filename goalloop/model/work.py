@@ -1,9 +1,18 @@
 """The work to be done: requirements, items and their criteria."""
 
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 
 from goalloop.model.base import Claim, Grade, Location
+
+
+class Method(IntEnum):
+    """How something is checked: by machine, by meaning, end to end, or by a person."""
+
+    G1 = 1
+    G2 = 2
+    G3 = 3
+    G4 = 4
 
 
 class Expect(StrEnum):
@@ -53,6 +62,11 @@ class Criterion:
     unclear: str = ""  # words that were not understood; such a criterion is never run
     doubt: str = ""  # text that looks like a command, and was not taken as one
     on_request: bool = False  # a task's gate, run only when the task is named or selected
+    method: Method = Method.G1
+    reqs: tuple[str, ...] = ()  # with none, it speaks for all that its item serves
+    gates: tuple[str, ...] = ()  # the hard gates that it is evidence for
+    cases: tuple[str, ...] = ()  # and which of their named cases
+    obligation: bool = False  # a legal one, which cannot be waived
 
     @property
     def commands(self) -> tuple[str, ...]:
@@ -85,6 +99,14 @@ class Item:
     grade: Grade | None = None
     notes: tuple[str, ...] = ()  # statements that are shown and do not bind
 
+    @property
+    def is_urgent(self) -> bool:
+        return self.priority.startswith(("P0", "P1"))
+
+    @property
+    def is_important(self) -> bool:
+        return self.is_urgent or (self.stage or 0) >= 2
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Requirement:
@@ -92,3 +114,14 @@ class Requirement:
     title: str
     at: Location
     claim: str = ""  # the lifecycle in the traceability table, or the status of a coverage row
+    given: str = ""
+    when: str = ""
+    then: str = ""
+    composes: tuple[str, ...] = ()  # a journey's steps
+    methods: tuple[Method, ...] = ()  # as planned
+    pinned: bool = False  # whether its own `gates` line sets them
+    check: Criterion | None = None  # the requirement itself as something to judge, where methods are planned
+
+    @property
+    def is_journey(self) -> bool:
+        return self.id[:1] == "J" and self.id[1:].isdigit()

@@ -44,6 +44,15 @@ def failing_goal(status: Status) -> Iterator[Finding]:
             yield warning(entry.criterion.at, message, fix=fix, subject=entry.criterion.item)
 
 
+def unproven_requirement(status: Status) -> Iterator[Finding]:
+    """A requirement whose items are all proven also has passing evidence for each of its planned methods."""
+    for entry in status.requirements:
+        if entry.items and not entry.verdict.closes and all(status.by_id[name].verdict.closes for name in entry.items):
+            name = entry.requirement.id
+            fix = f"Run {command('verify', name)}, add a criterion with `- req: {name}`, or have it reviewed or signed."
+            yield warning(entry.requirement.at, f"{name} is {entry.verdict}: {entry.reason}.", fix=fix)
+
+
 def flaky(status: Status) -> Iterator[Finding]:
     """No check has both failed and passed on identical content."""
     for criterion in (entry.criterion for entry in live_criteria(status) if entry.flaky):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from goalloop.model.base import GOAL, Claim, Grade, Location, Stop, Verdict
+from goalloop.model.base import GOAL, Claim, Location, Stop, Verdict
 from goalloop.model.records import Cycle, Failure, Result
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import are, count, some
@@ -21,7 +21,7 @@ def closed_before(status: Status) -> set[str]:
 
 def lacks_checks(entry: ItemStatus) -> Location | None:
     """The place of a criterion that nothing could prove, or of an item that has none."""
-    unfit = (c for c in entry.criteria if c.obstacle or (c.needs is Grade.E3 and not c.criterion.steps))
+    unfit = (c for c in entry.criteria if c.lacks_command or (c.obstacle and not c.verdict.closes))
     return next((c.criterion.at for c in unfit), None) if entry.criteria else entry.item.at
 
 
@@ -89,6 +89,7 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
         e.item.id for e in reopened if e.verdict is Verdict.FAILED and (e.item.id in earlier or e in rechecked)
     ]
     judged = [criterion for entry in (*selected, *rechecked, status.whole) for criterion in entry.criteria]
+    judged += [entry.check for entry in status.requirements if entry.check and _ran(entry.check.result, cycle)]
     failures = tuple(
         Failure(
             key=c.criterion.key,
@@ -114,7 +115,7 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
     )
     left = [entry for entry in (*selected, *reopened) if entry.item.id not in closed]
     stop, reason = _stop(status, cycle, left)
-    return replace(cycle, stop=stop, reason=reason), claims
+    return replace(cycle, stop=stop, reason=reason + cycle.reason), claims
 
 
 def _ran(result: Result | None, cycle: Cycle) -> bool:

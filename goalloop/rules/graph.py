@@ -21,3 +21,27 @@ def circles(edges: Edges) -> Iterator[list[str]]:
                 del remaining[name]
         else:
             return
+
+
+def waves(edges: Edges) -> list[list[str]]:
+    """Each wave depends only on earlier ones. There must be no circle."""
+    order = {name: index for index, name in enumerate(edges)}
+    sorter = TopologicalSorter({name: [other for other in wanted if other in edges] for name, wanted in edges.items()})
+    sorter.prepare()
+    found = []
+    while sorter.is_active():
+        found.append(sorted(sorter.get_ready(), key=order.__getitem__))
+        sorter.done(*found[-1])
+    return found
+
+
+def roots(edges: Edges, start: str) -> list[str]:
+    """Where the chains from `start` end: the nodes that wait for no other node of the graph."""
+    seen, pending, found = {start}, [start], []
+    while pending:
+        name = pending.pop()
+        wanted = [other for other in edges[name] if other in edges]
+        found += [] if wanted else [name]
+        pending += [other for other in wanted if other not in seen]
+        seen.update(wanted)
+    return sorted(found)

@@ -1,12 +1,17 @@
 """Rules on how the work is described. A rule's name is its code, and its docstring is its line in the reference."""
 
+import re
 from collections.abc import Iterator
 
-from goalloop.model.base import Claim, Finding, Grade, error, warning
+from goalloop.model.base import Claim, Finding, error, warning
 from goalloop.model.status import CriterionStatus, ItemStatus, Status
 from goalloop.model.words import clip, some
 from goalloop.model.work import Home
 from goalloop.rules import graph, shell
+
+_ABSENCE = re.compile(
+    r"^no\b|\b(?:no longer (?:appears?|contains?|exists?)|(?:is|are) (?:removed|gone|absent))\b", re.I
+)
 
 
 def live(status: Status) -> Iterator[ItemStatus]:
@@ -67,9 +72,10 @@ def open_dependency(status: Status) -> Iterator[Finding]:
 
 def unknown_requirement(status: Status) -> Iterator[Finding]:
     """Every requirement that an item serves is defined."""
-    defined = {requirement.id.casefold() for requirement in status.project.requirements}
+    defined = {name.casefold() for one in status.project.requirements for name in (one.id, one.id.split(".")[0])}
     for entry in live(status):
-        if unknown := [name for name in entry.item.reqs if name.casefold() not in defined]:
+        named = (*entry.item.reqs, *(name for criterion in entry.item.criteria for name in criterion.reqs))
+        if unknown := [name for name in dict.fromkeys(named) if name.casefold() not in defined]:
             message = f"{entry.item.id} serves {some(unknown)}, which no file defines."
             fix = "Correct the id, or define it in .memory-bank/requirements.md."
             yield warning(entry.item.at, message, fix=fix, subject=entry.item.id)
@@ -112,7 +118,7 @@ def no_command(status: Status) -> Iterator[Finding]:
     """Every criterion has a command to run, is marked `[MANUAL]`, or asks for a grade that needs no run."""
     for entry in live_criteria(status):
         criterion = entry.criterion
-        if not (criterion.steps or criterion.manual or criterion.unclear) and entry.needs is Grade.E3:
+        if entry.lacks_command and not criterion.unclear:
             message = f"{criterion.id} has no command, so it stays unverified."
             fix = "End it with: verified by `COMMAND`. If only a person can judge it, start it with [MANUAL]."
             if criterion.doubt:
@@ -136,6 +142,20 @@ def cannot_fail(status: Status) -> Iterator[Finding]:
             message = f"{criterion.id} cannot fail: `{clip(step.command, 80)}` passes whatever the work does."
             fix = "Let the real check's exit status through, or say what it must print."
             yield warning(criterion.at, message, fix=fix, subject=criterion.item)
+
+
+def inverted_search(status: Status) -> Iterator[Finding]:
+    """A criterion that says something is gone does not pass when a search finds it."""
+    for criterion in (entry.criterion for entry in live_criteria(status) if len(entry.criterion.steps) == 1):
+        step = criterion.steps[0]
+        plain = (
+            not step.expects
+            and step.command.startswith(("grep ", "rg "))
+            and not re.search(r"[|;&]| -\w*[vL]", step.command)
+        )
+        if plain and _ABSENCE.search(criterion.statement):
+            message = f"{criterion.id} says that something is absent, but passes only if the search finds it."
+            yield warning(criterion.at, message, fix="Write `no matches` after the command.", subject=criterion.item)
 
 
 def outside_project(status: Status) -> Iterator[Finding]:

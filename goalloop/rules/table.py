@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 from goalloop.model.base import Finding, Severity
+from goalloop.model.plans import Plan
 from goalloop.model.status import Status
-from goalloop.rules import claims, lint
+from goalloop.model.work import Criterion
+from goalloop.rules import claims, lint, plans
 
+T = TypeVar("T")
 Rule = Callable[[Status], Iterator[Finding]]
 
 RULES: tuple[Rule, ...] = (
@@ -16,6 +20,7 @@ RULES: tuple[Rule, ...] = (
     claims.unproven_done,
     claims.stale_done,
     claims.failing_goal,
+    claims.unproven_requirement,
     claims.flaky,
     lint.repeated_id,
     lint.unknown_dependency,
@@ -29,6 +34,7 @@ RULES: tuple[Rule, ...] = (
     lint.no_command,
     lint.not_understood,
     lint.cannot_fail,
+    lint.inverted_search,
     lint.outside_project,
     lint.unmatched_inputs,
     lint.incomplete_oracle,
@@ -43,6 +49,10 @@ READING = {
     "unknown-item": "Every heading of verifier.md that looks like an id names an item.",
     "id-not-first": "A heading of verifier.md that names an item starts with its id.",
     "not-a-criterion": "What looks like a criterion is written as one, so that it counts.",
+    "plan-fallback": "An XML plan is whole, with each task and criteria block closed and no id repeated.",
+    "plan-status": "A task's status in a plan is a known one. Any other is taken as pending.",
+    "incomplete-requirement": "A requirement says what must happen, in a `then`.",
+    "unmatched-plans": "Every entry of `plans` in goalloop.yml matches a file.",
 }
 
 STRICT = frozenset(("stale-done",))
@@ -55,7 +65,17 @@ def code_of(rule: Callable[..., object]) -> str:
 
 def reference() -> dict[str, str]:
     """Every finding's code, with what must hold."""
-    return READING | {code_of(rule): " ".join((rule.__doc__ or "").split()) for rule in RULES}
+    rules: tuple[Callable[..., object], ...] = (*RULES, *plans.RULES, plans.ticked_not_run)
+    return READING | {code_of(rule): " ".join(rule.__doc__.split()) for rule in rules if rule.__doc__}
+
+
+def coded(subject: T, rules: Iterable[Callable[[T], Iterator[Finding]]]) -> list[Finding]:
+    return [replace(finding, code=code_of(rule)) for rule in rules for finding in rule(subject)]
+
+
+def plan_findings(plan: Plan, was_run: Callable[[Criterion], bool]) -> tuple[Finding, ...]:
+    ticked = (replace(one, code=code_of(plans.ticked_not_run)) for one in plans.ticked_not_run(plan, was_run))
+    return worst_first((*plan.findings, *coded(plan, plans.RULES), *ticked))
 
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
@@ -64,5 +84,5 @@ def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 
 
 def findings_of(status: Status, *, strict: bool = False) -> tuple[Finding, ...]:
-    found = [*status.project.findings, *(replace(one, code=code_of(rule)) for rule in RULES for one in rule(status))]
+    found = [*status.project.findings, *coded(status, RULES)]
     return worst_first(replace(one, severity=Severity.ERROR) if strict and one.code in STRICT else one for one in found)

@@ -1,0 +1,70 @@
+"""An item's verdict: the worst of its criteria's."""
+
+from collections.abc import Sequence
+
+from goalloop.model.base import Claim, Grade, Location, Severity, Verdict
+from goalloop.model.project import Project
+from goalloop.model.status import CriterionStatus, ItemStatus
+from goalloop.model.words import some
+from goalloop.model.work import Item
+from goalloop.rules.verdicts import RANK, Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
+
+
+def judge_items(project: Project, facts: Facts) -> list[ItemStatus]:
+    """Every item, and last the goal as a whole."""
+    errors = [finding for finding in project.findings if finding.severity is Severity.ERROR]
+    misread = {finding.subject: finding.at for finding in errors}
+    # If the file of criteria is unreadable, any item may have more of them than are known.
+    lost = next((f.at for f in errors if f.code == "unreadable" and f.at.path == project.file("verifier.md")), None)
+    done = {item.id for item in project.items if item.claim is Claim.DONE}
+    return [_judge(item, facts, misread.get(item.id) or lost, done) for item in (*project.items, project.whole)]
+
+
+def _judge(item: Item, facts: Facts, misread: Location | None, done: set[str]) -> ItemStatus:
+    people = facts.people
+    criteria = tuple(judge_criterion(item, criterion, facts) for criterion in item.criteria)
+    verdict = worst(entry.verdict for entry in criteria)
+    culprit = next((entry for entry in criteria if entry.verdict is verdict), None)
+    reason = "it has no criteria" if not culprit else culprit.reason and f"{culprit.criterion.id}: {culprit.reason}"
+    unsigned = any(entry.unsigned for entry in criteria)
+    changed: tuple[str, ...] = ()
+    reviewed = None
+    if verdict is Verdict.STALE:
+        changed, reason = _staleness(item, criteria, facts)
+    if item.id in people.said:
+        voice = people.best(item.id, lambda: facts.fingerprint(review_scope(item)), Grade.E1)
+        failed = people.objection(item.id)
+        reviewed = voice.grade if voice and voice.fresh and not failed else None
+        if not criteria and (waiver := people.waiver(item.id)) and not waiver.keys:
+            verdict, reason, unsigned = Verdict.WAIVED, waiver_words(waiver), people.is_unsigned(waiver.run)
+        elif not criteria:
+            verdict, reason = (Verdict.FAILED, objection_words(failed)) if failed else (verdict, reason)
+            reason += people.lapsed(item.id)
+    if misread and RANK[verdict] > RANK[Verdict.UNVERIFIED]:
+        verdict, reason = Verdict.UNVERIFIED, f"{misread} has an error"
+    grades = [entry.grade for entry in criteria] or [Grade.E0 if item.claim is Claim.DONE else None]
+    return ItemStatus(
+        item=item,
+        verdict=verdict,
+        grade=None if None in grades else min(grade for grade in grades if grade is not None),
+        ready=item.claim is Claim.TODO and done.issuperset(item.depends_on),
+        criteria=criteria,
+        reason=reason,
+        changed=changed,
+        delivered=facts.delivered(item),
+        reviewed=reviewed,
+        unsigned=unsigned,
+    )
+
+
+def _staleness(item: Item, criteria: Sequence[CriterionStatus], facts: Facts) -> tuple[tuple[str, ...], str]:
+    runs = facts.history.runs
+    stale = [entry for entry in criteria if entry.verdict is Verdict.STALE]
+    results = [(entry.criterion, entry.result) for entry in stale if entry.result and not entry.fresh]
+    if moved := [path for _, result in results if not result.fingerprint for path in runs[result.run].moved]:
+        paths = tuple(dict.fromkeys(moved))
+        return paths, f"{some(paths, 3)} changed while its checks ran (delete or git-ignore a file that they write)"
+    found, event = {path for one, result in results for path in facts.changed(one, runs[result.run])}, "it passed"
+    if not results and (said := next((entry.statement for entry in stale if entry.statement), None)):
+        found, event = set(facts.changed(review_scope(item), runs[said.run])), f"the {said.act} by {said.by}"
+    return tuple(sorted(found)), f"{some(sorted(found), 3) or 'the content'} changed after {event}"
