@@ -153,3 +153,32 @@ def test_the_demo_catches_a_false_done_and_a_regression(tmp_path, capsys):
     assert (status.cycles[0].refuted, status.cycles[2].regressed) == (("B001",), ("B001",))
     assert "B001 is now stale" in capsys.readouterr().out
     assert (status.summary.proven, status.findings) == (3, ())
+
+
+def test_a_checklists_new_line_does_not_take_anothers_proof(loop):
+    loop.write("BACKLOG.md", "- [ ] Write parser\n").write(
+        "verifier.md", "## write-parser\n- [ ] `test -f a` exits 0\n"
+    )
+    assert loop.write("a", "a").cycle()["closed"] == ["write-parser"]
+    loop.write("BACKLOG.md", "- [ ] Fix login\n- [x] Write parser\n- Add docs\n")
+    assert (loop.verdict("fix-login"), loop.verdict("write-parser")) == ("unverified", "proven")
+    assert "bad-record" in loop.codes()
+
+
+def test_a_sites_home_page_is_work_and_not_the_loops_index(two):
+    two.write("index.md", "# Welcome\n").write("a.txt", "one").cycle()
+    assert two.read("index.md") == "# Welcome\n"
+    assert "checkpoint" in two.read("loop-index.md")
+    assert two.write("index.md", "broken").verdict() == "stale"
+
+
+def test_saving_goalloops_own_output_makes_nothing_stale(two):
+    two.write("a.txt", "one").write("out.json", "")
+    two.write("out.json", two.run("cycle", "--no-report", "--json").out).write("cycle.log", "words")
+    assert two.verdict() == "proven"
+
+
+def test_a_briefs_labelled_non_goals_get_no_row(loop):
+    loop.write("brief.md", "**Wanted:**\n- Totals\n\n**Out of scope:**\n- Taxes\n\nAlso:\n- Export\n")
+    loop.run("new", ".", "--objective", "Build it", "--source", "brief.md")
+    assert [entry.item.title for entry in loop.status().items] == ["Totals", "Export"]

@@ -19,7 +19,8 @@ def test_the_list_of_findings_is_current():
 
 
 def commands(group, prefix=""):
-    for name, command in group.commands.items():
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
         yield from commands(command, f"{name} ") if isinstance(command, click.Group) else [(prefix + name, command)]
 
 

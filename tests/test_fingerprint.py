@@ -106,7 +106,7 @@ def test_ignored_files_caches_and_bookkeeping_change_nothing(either):
         env/pyvenv.cfg env/lib/a.py env/bin/python state.md index.md reviews/one.md reports/review.html
         notebooks/cycle.ipynb .goalloop/note .memory-bank/note.md .protocols/a.md .tasks/a.md"""
     for name in names.split():
-        assert loop.write(name, "# Noise\n").verdict() == "proven", name
+        assert loop.write(name, "# Index\n").verdict() == "proven", name
 
 
 def test_a_source_file_beside_a_virtual_environment_counts(loop):

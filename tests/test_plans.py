@@ -232,7 +232,7 @@ def test_waves_and_their_errors(loop):
     ],
 )
 def test_the_contract_is_written_and_the_rest_kept(loop, bucket):
-    text = f"# top\r\nv: 1.10\r\nphase_summaries:\r\n{bucket.replace(chr(10), chr(13) + chr(10))}  # next\r\n  design: 1\r\n"
+    text = f"# top\nv: 1.10\nphase_summaries:\n{bucket}  # next\n  design: 1\n".replace("\n", "\r\n")
     loop.write("state.yml", text.encode())
     contract = checked(loop, task(1), "--write-contract-to", "state.yml")["contract"]
     written = (loop.path / "state.yml").read_bytes().decode()

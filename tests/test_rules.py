@@ -40,7 +40,6 @@ FAULTS = {
     "flaky": flake,
     "id-not-first": lambda loop: loop.edit("verifier.md", "## B002", "## Checks of B002"),
     "incomplete-oracle": lambda loop: loop.write("oracles.md", ORACLE),
-    "inverted-search": lambda loop: loop.item("B003", "No TODO is left verified by `grep -r TODO .`"),
     "interrupted-run": interrupt,
     "missing-deliverable": lambda loop: loop.edit("backlog.md", "`a.txt`", "`b.txt`"),
     "missing-run": lambda loop: (loop.run("verify"), loop.runs()[0].unlink()),

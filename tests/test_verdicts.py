@@ -148,3 +148,52 @@ def test_shards_share_out_every_command_once(loop):
 
 def loop_commands(loop):
     return sorted(loop.run("verify", "--dry-run", "--json").json["commands"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "No X is left verified by `grep -r X a`",
+        "It is clean measured by no matches verified by `grep X a`",
+        "It is clean verified by `grep X a` (absent)",
+        "It is clean verified by `grep -c X a` (0)",
+        "It is there verified by `test -f a` (grade: E5)",
+        "It is there verified by `test -f a`\n  - evidence grade: E5",
+    ],
+)
+def test_words_that_ask_for_more_than_exit_0_are_never_passed_over(loop, text):
+    loop.item("B001", text).write("a", "X").run("verify")
+    assert loop.verdict() != "proven"
+
+
+@pytest.mark.parametrize(
+    "command", ["sh bad.sh; sh good.sh", "for f in bad good; do sh $f.sh; done", "sh bad.sh | grep passed"]
+)
+def test_a_failed_test_is_seen_behind_a_later_command(loop, command):
+    loop.write("bad.sh", "echo '1 failed, 1 passed in 0.1s'; exit 1").write("good.sh", "echo '1 passed in 0.1s'")
+    loop.item("B001", command).run("verify")
+    assert loop.verdict() == "failed"
+
+
+def test_source_that_appears_while_checks_run_is_not_taken_for_their_output(loop):
+    loop.item("B001", "sh make.sh").write("make.sh", "echo 'x = 1' > new.py").run("verify")
+    assert (loop.verdict(), loop.status().by_id["B001"].changed) == ("stale", ("new.py",))
+    loop.run("verify")
+    assert loop.verdict() == "proven"
+
+
+def test_running_a_check_by_hand_does_not_block_later_runs(loop):
+    loop.item("B001", "sh check.sh").write("check.sh", "echo $$ > junit.xml").run("verify")
+    loop.write("junit.xml", "by hand").run("verify")
+    assert loop.verdict() == "proven"
+
+
+def test_code_in_a_linked_folder_counts(loop, tmp_path):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/y.py").write_text("1")
+    (tmp_path / "lib/again").symlink_to(tmp_path / "lib")
+    (loop.path / "lib").symlink_to(tmp_path / "lib")
+    loop.item("B001", "sh check.sh").write("check.sh", "test -d lib").commit().run("verify")
+    assert loop.verdict() == "proven"
+    (tmp_path / "lib/y.py").write_text("2")
+    assert loop.verdict() == "stale"

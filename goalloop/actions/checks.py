@@ -100,6 +100,7 @@ class Checks:
         self._fingerprints = {criterion.key: self.before.tree.fingerprint(criterion) for criterion in criteria}
         self._measured = {self._fingerprints[criterion.key]: criterion for criterion in criteria}  # one of each
         self._then = self.before.tree.everything(criteria)
+        self._written = {path for path, _ in self.before.tree.outputs}  # by earlier checks
         self._started = time.monotonic()
         self._users = distinct(criteria)
         self._total = len(self._users)
@@ -192,24 +193,40 @@ class Checks:
         if self._watching > 1 + (started - self._started) / 10:
             return
         moved = {path for path, found in self._then.items() if files.digest(f"{tree.top}/{path}") != found}
+        moved -= self._written
         if moved - self._moved:
             self._moved |= moved
             self._unsettled |= {old for old, c in self._measured.items() if not moved.isdisjoint(tree.covered(c))}
-            self._write_files({})
+            self._write_files({}, {})
         self._watching += time.monotonic() - started
 
     def _settle(self, criteria: Sequence[Criterion]) -> None:
         """Notes the files that the checks created, and voids the passes whose content changed under them."""
         after = Tree(self.project, self.before.tree.outputs)
         now = after.everything(criteria)
-        outputs = {path: found for path, found in now.items() if path not in self._then}
+        new = {path: found for path, found in now.items() if self._then.get(path) != found}
+        # New source may be someone's work, saved while the checks ran. If a check writes it, the next run shows that.
+        created = {path for path in new if path not in self._then and not files.is_source(path)}
+        outputs = {path: found for path, found in new.items() if path in created or path in self._written}
         after = after.without(outputs)
-        self._moved |= {path for path, found in self._then.items() if now.get(path) != found}
-        self._unsettled |= {old for c in criteria if (old := self._fingerprints[c.key]) != after.fingerprint(c)}
+        self._moved |= {path for path in (*self._then, *new) if now.get(path) != self._then.get(path)} - outputs.keys()
+        # A report that checks write, and someone had written again by hand, is not part of what they measured.
+        start = self.before.tree.without(outputs).without(
+            {path: self._then[path] for path in outputs if path in self._then}
+        )
+        settled = {}
+        for criterion in criteria:
+            old, fingerprint = self._fingerprints[criterion.key], after.fingerprint(criterion)
+            if fingerprint != start.fingerprint(criterion):
+                self._unsettled.add(old)
+            elif fingerprint != old:
+                settled[old] = fingerprint
         if outputs or self._unsettled:
-            self._write_files(outputs)
+            self._write_files(outputs, settled)
 
-    def _write_files(self, outputs: dict[str, str]) -> None:
+    def _write_files(self, outputs: dict[str, str], settled: dict[str, str]) -> None:
         """Each such record holds all that is known so far, and replaces the one before it."""
         moved = sorted(map(self.before.tree.shown, self._moved))[:20]
-        self.writer.append("files", {"outputs": outputs, "moved": moved, "unsettled": sorted(self._unsettled)})
+        self.writer.append(
+            "files", {"outputs": outputs, "moved": moved, "settled": settled, "unsettled": sorted(self._unsettled)}
+        )

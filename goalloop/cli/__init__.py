@@ -4,15 +4,33 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 import click
 
-from goalloop.cli import loop, output, plans, start, work
+from goalloop.cli import output
 from goalloop.model.base import GoalloopError
 
+# Each module's commands. A module is imported when one of them is used, since start-up is most of a `status`.
+_MODULES = {
+    "start": ("demo", "new"),
+    "loop": ("status", "check", "report"),
+    "work": ("verify", "attach", "cycle"),
+    "plans": ("plan",),
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = next((module for module, names in _MODULES.items() if cmd_name in names), None)
+        return getattr(import_module(f"goalloop.cli.{module}"), cmd_name) if module else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.option("-C", "folder", metavar="DIR", default=".", type=Path, help="Work on the project in DIR.")
 @click.version_option(package_name="goalloop", message="goalloop %(version)s")
 @click.pass_context
@@ -22,20 +40,6 @@ def goalloop(context: click.Context, folder: Path) -> None:
     Start with `goalloop demo DIR` or `goalloop new DIR --objective TEXT`.
     """
     context.obj = folder
-
-
-for command in (
-    start.demo,
-    start.new,
-    loop.status,
-    loop.check,
-    loop.report,
-    work.verify,
-    work.attach,
-    work.cycle,
-    plans.plan,
-):
-    goalloop.add_command(command)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -40,7 +40,7 @@ def _styled(part: object) -> str:
 
 
 def say(*parts: object) -> None:
-    click.echo("".join(map(_styled, parts)).rstrip())
+    click.echo("".join(map(_styled, parts)).rstrip(" "))
 
 
 def warn(text: object) -> None:
@@ -48,7 +48,9 @@ def warn(text: object) -> None:
 
 
 def emit(payload: Mapping[str, object]) -> None:
-    sys.stdout.write(json.dumps({"schema": 1, **payload}, indent=2 if sys.stdout.isatty() else None) + "\n")
+    sys.stdout.write(
+        json.dumps({"schema": 1, "tool": "goalloop", **payload}, indent=2 if sys.stdout.isatty() else None) + "\n"
+    )
 
 
 def shown(path: Path) -> str:

@@ -126,13 +126,8 @@ def _finish(checked: "Checked", state: Path | None, phase: str, as_json: bool, e
         output.markdown_table(header, [_row(task, checked) for task in tasks])
         say()
     output.grouped(checked.findings, None if everything else 3)
-    state_of = (
-        "It has errors."
-        if failed
-        else "It is ready for review."
-        if checked.contract["status"] == "success" or not checked.findings
-        else "It needs work."
-    )
+    usable = checked.contract["status"] == "success" or not checked.findings
+    state_of = f"It {'is ready for review' if usable else 'needs work'}, with {output.tally(checked.findings)}."
     say(
         f"Result: {sum(bool(task.criteria) for task in tasks)}/{len(tasks)} tasks have acceptance criteria. ",
         f"{sum(task.has_constraints for task in tasks)}/{len(tasks)} tasks have Quality Constraints. {state_of}",

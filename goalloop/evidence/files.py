@@ -19,6 +19,9 @@ _SKIPPED = f"{_CACHE_FOLDERS} {_CACHE_FILES}".split()
 _NAMES = frozenset(name for name in _SKIPPED if name[0] != "*")
 _ENDINGS = tuple(name[1:] for name in _SKIPPED if name[0] == "*")
 _ENVIRONMENT = ("bin", "etc", "include", "lib", "lib64", "share", "pyvenv.cfg")
+_SOURCE = re.compile(r"\.(?:c|cc|cpp|cs|go|h|java|[cm]?js|[jt]sx|kt|php|py|rb|rs|sh|swift|ts|vue)$")
+_SETTINGS = ("Makefile", "package.json", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+TO_FOLDER = "/"  # ends the hash of a link to a folder
 _CHUNK = 1 << 20
 
 
@@ -30,6 +33,10 @@ def _is_cache_folder(path: str) -> bool:
 def is_cache(path: str) -> bool:
     folder, _, name = path.rpartition("/")
     return name in _NAMES or name.endswith(_ENDINGS) or _is_cache_folder(folder)
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.search(path)) or path.rpartition("/")[2] in _SETTINGS
 
 
 def listing(folder: Path) -> list[str]:
@@ -85,7 +92,8 @@ def digest(path: str) -> str | None:
             # A link stands for its target's name and content: either may change what a check sees.
             target = os.path.realpath(path)
             content = digest(target) if os.path.isfile(target) else ""  # noqa: PTH113
-            return _blob(os.fsencode(os.readlink(path) + (content or "")))  # noqa: PTH115
+            found = _blob(os.fsencode(os.readlink(path) + (content or "")))  # noqa: PTH115
+            return found + TO_FOLDER * os.path.isdir(target)  # noqa: PTH112
         if not stat.S_ISREG(status.st_mode):
             return None if stat.S_ISDIR(status.st_mode) else ""
         with open(path, "rb", buffering=0) as stream:  # noqa: PTH123

@@ -63,7 +63,7 @@ class Tree:
 
     @cached_property
     def _listed(self) -> list[str]:
-        listed, pending = [], [""]
+        listed, pending, linked = [], [""], {str(self.top)}
         while pending:
             prefix = pending.pop()
             for name in files.listing(self.top / prefix):
@@ -75,7 +75,16 @@ class Tree:
                 elif found:
                     self._hashes[path] = found
                     listed.append(path)
+                    pending += [path + "/"] if found.endswith(files.TO_FOLDER) and self._is_new(path, linked) else []
         return listed
+
+    def _is_new(self, link: str, seen: set[str]) -> bool:
+        """Whether a linked folder holds files that are not listed already. Code there is run like any other."""
+        target = Path(os.path.realpath(self.top / link))
+        known = any(target.is_relative_to(other) or Path(other).is_relative_to(target) for other in seen)
+        if not known:
+            seen.add(str(target))
+        return not known
 
     @cached_property
     def _is_bookkeeping(self) -> Callable[[str], bool]:
@@ -84,13 +93,23 @@ class Tree:
         pages = [path.removesuffix(".ipynb") for path in self._listed if path.endswith(".ipynb")]
         paths |= {page + ending for page in pages if self._is_page(page + ".html") for ending in (".ipynb", ".html")}
         skip = len(self._loop)
+        beside = (path for path in self._listed if path.startswith(self._loop) and "/" not in path[skip:])
+        paths |= {path for path in beside if path.endswith(".log") or (path.endswith(".json") and self._is_ours(path))}
         return lambda path: path in paths or (path.startswith(self._loop) and bool(_BOOKKEEPING.match(path, skip)))
 
-    def _is_page(self, path: str) -> bool:
+    def _start(self, path: str) -> bytes | None:
         if not (self.top / path).is_file() or self.hash(path) == "unreadable":
-            return False
+            return None
         with (self.top / path).open("rb") as stream:
-            return stream.read(len(PAGE_MARK)) == PAGE_MARK
+            return stream.read(100)
+
+    def _is_page(self, path: str) -> bool:
+        return (self._start(path) or b"").startswith(PAGE_MARK)
+
+    def _is_ours(self, path: str) -> bool:
+        """What `goalloop … --json > FILE` leaves, or is about to fill."""
+        start = self._start(path)
+        return start is not None and (not start or start.startswith(b'{"schema": 1, "tool": "goalloop"'))
 
     @cached_property
     def content(self) -> Mapping[str, str]:

@@ -216,11 +216,12 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
     settled = single.get("files", {})
     # A pass says nothing of any content if that content changed under it, or was measured another way.
     unsettled = set(settled.get("unsettled", ()))
+    renamed = settled.get("settled", {})
     comparable = header["fingerprint"] == fingerprint.VERSION
 
     def fingerprint_of(record: dict[str, Any]) -> str:
         found = str(record.get("fingerprint", ""))
-        return "" if not comparable or (record["passed"] and found in unsettled) else found
+        return "" if not comparable or (record["passed"] and found in unsettled) else str(renamed.get(found, found))
 
     results = [
         Result(

@@ -24,6 +24,9 @@ def read_backlog(page: Markdown, findings: list[Finding]) -> list[Item]:
             fix = "Add an `id` column, and give each row an id such as B001."
             findings.append(error(at, "This table has no id column, so it is not read.", fix=fix, code="bad-record"))
     if not tables:
+        for entry in (entry for entry in page.entries if entry.box is None and not entry.children):
+            message, at = "This bullet has no checkbox, so it is no item.", page.document.at(entry.line)
+            findings.append(warning(at, message, fix="Start it with `- [ ]`.", code="bad-record"))
         return [_from_checklist(item, title, entry, page.document) for item, title, entry in _checklist(page)]
     for entry in page.all_entries():
         if entry.box is not None:
@@ -91,9 +94,11 @@ def _from_cell(item: str, row: Row) -> tuple[Criterion, ...]:
 
 def _checklist(page: Markdown) -> Iterator[tuple[str, str, Entry]]:
     boxes = [entry for entry in page.all_entries() if entry.box is not None and entry.text]
-    for number, entry in enumerate(boxes, 1):
+    for entry in boxes:
         named = _LEADING_ID.match(entry.text)
-        yield (named[1], named[2], entry) if named else (f"B{number:03}", entry.text, entry)
+        # Named by its words and never by its place, or a line put above it would take its criteria and proof.
+        words = criteria.slug(inline.plain(entry.text))[:60].strip("-") or "item"
+        yield (named[1], named[2], entry) if named else (words, entry.text, entry)
 
 
 def _from_checklist(item: str, title: str, entry: Entry, document: Document) -> Item:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from goalloop.formats import inline, values
 from goalloop.formats.markdown import Markdown
@@ -40,6 +41,8 @@ def read(document: Document) -> Brief:
     """Every list item, nested ones too. Those under a heading such as "Non-goals" are kept apart."""
     page = Markdown(document)
     ruled_out = [range(head.line, head.end) for head in page.headings if _rules_out(head.text)]
+    starts = sorted({*(head.line for head in page.headings), *_labels(page), page.stop})
+    ruled_out += [range(start, stop) for start, stop in pairwise(starts) if _rules_out(page.visible[start])]
     wishes, non_goals = [], []
     for entry in page.all_entries():
         title = _title(entry.text)
@@ -51,6 +54,15 @@ def read(document: Document) -> Brief:
             at = document.at(entry.line)
             wishes.append(Wish(title=title, at=at, deliverable=_deliverable(entry.text), ticked=entry.ticked))
     return Brief(wishes=tuple(wishes), non_goals=tuple(non_goals))
+
+
+def _labels(page: Markdown) -> list[int]:
+    """The lines that head a list without being headings, such as `**Out of scope:**`."""
+    return [
+        index
+        for index, line in page.visible.items()
+        if re.fullmatch(r"(?:\*\*|\w)[^:]*(?::\**|\*\*)\s*", line) and not line[0].isdigit()
+    ]
 
 
 def _rules_out(heading: str) -> bool:

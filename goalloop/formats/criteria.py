@@ -12,7 +12,7 @@ from goalloop.formats.markdown import Entry, split_field
 from goalloop.formats.text import Document
 from goalloop.model.base import Finding, Grade, Location, warning
 from goalloop.model.words import clip
-from goalloop.model.work import Criterion, Method
+from goalloop.model.work import Criterion, Method, Step
 
 MAX_LENGTH = 10_000
 
@@ -22,6 +22,12 @@ _VERIFY = ("verify", "verifiedby", "verification", "measuredby", "command", "run
 _EXPECT = ("expect", "expected", "expects", "expectedoutput", "expectedresult", "output", "result", "prints", "returns")
 _OUTCOME = re.compile(
     r"(?:(?:it|should|must|expect)\s+)*(?:(?:print|output|return|exit)s?\s|no (?:output|match))", re.I
+)
+_SEARCH = re.compile(r"(?:[ef]?grep|rg|git grep)(?: (?!-\w*[vL])(?:'[^']*'|\"[^\"]*\"|[^\s|;&'\"])+)+")
+_ABSENCE = re.compile(
+    r"^no\s|\bno longer (?:appear|contain|exist)|\b(?:is|are) (?:removed|gone|absent)\b|"
+    r"\bmeasured by (?:\w+ )?(?:absence|(?:no|zero|0) )",
+    re.I,
 )
 _METHODS = {
     spelling: method
@@ -54,6 +60,8 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
     "inputs": ("inputs", values.globs, "paths or globs, such as `src/**, tests/**`"),
     "timeout": ("timeout", values.seconds, "seconds, such as `300`"),
     "grade": ("grade", values.grade, "one of E1 to E5"),
+    "evidencegrade": ("grade", values.grade, "one of E1 to E5"),
+    "mingrade": ("grade", values.grade, "one of E1 to E5"),
     "method": ("method", method, "one of G1 to G4"),
     "reqs": ("reqs", values.ids, "ids, such as `R-U1.2`"),
     "requirements": ("reqs", values.ids, "ids, such as `R-U1.2`"),
@@ -78,7 +86,7 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
         fields |= {"manual": True, "grade": Grade.E5}
     found = commands.find(body, block)
     fields = {"steps": found.steps, "doubt": found.doubt} | fields
-    fields["unclear"] = fields.get("unclear") or found.unclear
+    fields["unclear"] = fields.get("unclear") or found.unclear or _inverted(body, fields["steps"])
     statement = inline.plain(found.statement)
     parts = [item, statement, *sorted(fields.get("inputs", ())), "manual" if fields.get("manual") else ""]
     for step in fields["steps"]:
@@ -86,6 +94,17 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
     key = hashlib.sha256("\0".join([*parts, fields["unclear"]]).encode(errors="replace")).hexdigest()[:20]
     shown = text.replace("\0", inline.code(block)) if block else text.replace(" \0", "")
     return Criterion(id="", key=key, item=item, text=shown, statement=statement, at=at, **fields)
+
+
+def _inverted(text: str, steps: tuple[Step, ...]) -> str:
+    """A bare search passes when it finds something, which is the opposite of what such words ask."""
+    bare = len(steps) == 1 and not steps[0].expects and _SEARCH.fullmatch(steps[0].command)
+    words = _ABSENCE.search(inline.outside_spans(text, inline.code_spans(text))) if bare else None
+    return (
+        f"“{words[0].strip()}”, with a search that passes only on a match (add `no matches` or `returns a match`)"
+        if words
+        else ""
+    )
 
 
 def to_judge(subject: str, text: str, at: Location) -> Criterion:

@@ -45,7 +45,8 @@ _QUALIFIER = re.compile(
 )
 _SPOKEN = re.compile(rf"(?:{_VERB}|exit(?:s|ing)?|pass(?:es)?|succeeds?|fails?|runs|completes)\b", re.I)
 _INSISTS = re.compile(
-    rf"\s*(?:{_VERB}|exits?|fails?|non-?zero|{_RELATION}|{_EMPTY}|(?:0|zero|none)(?![.-]\w)|"
+    rf"\s*(?:{_VERB}|exits?|fails?|non-?zero|{_RELATION}|{_EMPTY}|(?:0|zero|none|absent|gone|E[1-5])(?![.-]\w)|"
+    r"(?:\w+ )?grade\b|"
     r"\d+\+?(?=\s*\)|\s+(?:lines?|match|hit|result|occurrence))\s*\w*|and\s+`+|(?:count|stdout|stderr|result)\s+(?:is|=)|"
     r"[^()]*\b(?:should|must|expect(?:s|ed|ing)?))(?:(?<!\w)|(?!\w))",
     re.I,

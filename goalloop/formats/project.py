@@ -3,6 +3,7 @@
 import glob
 import os
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -40,7 +41,21 @@ def loop_files(folder: Path) -> dict[str, str]:
     except OSError:
         return {}
     # Of two twins the capitals win, as an adopted file stays the authority.
-    return {name.lower(): name for name in names if name.lower() in LOOP_FILES}
+    files = {name.lower(): name for name in names if name.lower() in LOOP_FILES}
+    if files.get("index.md") == "index.md" and _is_home_page(folder):
+        files["index.md"] = "loop-index.md"
+    return files
+
+
+def _is_home_page(folder: Path) -> bool:
+    """Sites have an index.md too. That is the work, and not a record of it."""
+    try:
+        text = read(folder, "index.md").text
+    except UnreadableError:
+        return False
+    return bool(text.strip()) and not re.search(
+        r"(?im)goalloop:begin|\|\W*cycle\W*\||^#+ .*\b(?:index|cycles?)\b", text
+    )
 
 
 class _Reader:

@@ -53,6 +53,7 @@ class ItemStatus:
     reason: str = ""  # why it is not proven
     changed: tuple[str, ...] = ()  # the files that made it stale, where they can be known
     delivered: bool = False  # all that its deliverable names exists and is not empty
+    objection: Statement | None = None  # a failed review that stands
     reviewed: Grade | None = None  # the grade of the best review or acceptance of it as it is now
     unsigned: bool = False
 
@@ -100,7 +101,7 @@ class Summary:
     def __str__(self) -> str:
         if not self.items:
             return "There are no items yet, so nothing is claimed or proven."
-        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {are(self.claimed_done)} claimed done, and "
+        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {are(self.claimed_done or self.items)} claimed done, and "
         text += f"{self.proven:,} {are(self.proven)} proven" if self.proven else "none is proven"
         if unclaimed := self.proven - self.done_and_proven:
             text += f" ({unclaimed:,} not yet closed)"

@@ -28,7 +28,7 @@ def _judge(item: Item, facts: Facts, misread: Location | None, done: set[str]) -
     reason = "it has no criteria" if not culprit else culprit.reason and f"{culprit.criterion.id}: {culprit.reason}"
     unsigned = any(entry.unsigned for entry in criteria)
     changed: tuple[str, ...] = ()
-    reviewed = None
+    reviewed = failed = None
     if verdict is Verdict.STALE:
         changed, reason = _staleness(item, criteria, facts)
     if item.id in people.said:
@@ -52,6 +52,7 @@ def _judge(item: Item, facts: Facts, misread: Location | None, done: set[str]) -
         reason=reason,
         changed=changed,
         delivered=facts.delivered(item),
+        objection=failed,
         reviewed=reviewed,
         unsigned=unsigned,
     )

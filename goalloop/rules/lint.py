@@ -1,6 +1,5 @@
 """Rules on how the work is described. A rule's name is its code, and its docstring is its line in the reference."""
 
-import re
 from collections.abc import Iterator
 
 from goalloop.model.base import Claim, Finding, error, warning
@@ -8,10 +7,6 @@ from goalloop.model.status import CriterionStatus, ItemStatus, Status
 from goalloop.model.words import clip, some
 from goalloop.model.work import Home
 from goalloop.rules import graph, shell
-
-_ABSENCE = re.compile(
-    r"^no\b|\b(?:no longer (?:appears?|contains?|exists?)|(?:is|are) (?:removed|gone|absent))\b", re.I
-)
 
 
 def live(status: Status) -> Iterator[ItemStatus]:
@@ -142,20 +137,6 @@ def cannot_fail(status: Status) -> Iterator[Finding]:
             message = f"{criterion.id} cannot fail: `{clip(step.command, 80)}` passes whatever the work does."
             fix = "Let the real check's exit status through, or say what it must print."
             yield warning(criterion.at, message, fix=fix, subject=criterion.item)
-
-
-def inverted_search(status: Status) -> Iterator[Finding]:
-    """A criterion that says something is gone does not pass when a search finds it."""
-    for criterion in (entry.criterion for entry in live_criteria(status) if len(entry.criterion.steps) == 1):
-        step = criterion.steps[0]
-        plain = (
-            not step.expects
-            and step.command.startswith(("grep ", "rg "))
-            and not re.search(r"[|;&]| -\w*[vL]", step.command)
-        )
-        if plain and _ABSENCE.search(criterion.statement):
-            message = f"{criterion.id} says that something is absent, but passes only if the search finds it."
-            yield warning(criterion.at, message, fix="Write `no matches` after the command.", subject=criterion.item)
 
 
 def outside_project(status: Status) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from goalloop.model.records import Execution
 from goalloop.model.words import clip, count
 from goalloop.model.work import Expect, Expectation, Step
 from goalloop.rules import shell
-from goalloop.rules.runners import tests_run
+from goalloop.rules.runners import log_failure, tests_run
 
 _COMPARE = {
     "==": (operator.eq, ""),
@@ -51,6 +51,16 @@ def _found_nothing(step: Step, execution: Execution) -> bool:
     return shell.ends_in_search(step.command) and execution.exit == (123 if through_xargs else 1)
 
 
+def _may_hide_failure(step: Step, stages: tuple[list[str], ...]) -> bool:
+    """Whether a test runner's status is lost behind a later command, with no sign that a failure is wanted."""
+    wanted = " ".join([step.command, *(f"{expect.kind} {expect.value}" for expect in step.expects)])
+    several = len(stages) > 1 or bool(re.search(r";\s*\S", step.command))
+    reads_file = shell.is_search(stages[0]) or stages[0][0] in ("cat", "head", "tail", "git")
+    return (
+        several and not reads_file and not re.search(r"(?i)fail|error|nonzero|exit [1-9]|\|\||\$\?|(?:^|\s)!\s", wanted)
+    )
+
+
 def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) -> str:
     if execution.exit is None:
         return f"timed out after {execution.seconds:.0f} s"
@@ -60,7 +70,11 @@ def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) ->
         return f"could not start (exit {execution.exit})"
     named = Expectation(Expect.EXIT, str(execution.exit)) in step.expects
     if not named and (execution.exit < 0 or 128 < execution.exit < 160):
-        return f"was ended by signal {abs(execution.exit) % 128}"
+        return (
+            f"was ended by signal {-execution.exit}"
+            if execution.exit < 0
+            else f"exited {execution.exit}, as on a signal"
+        )
     if not named and execution.exit == 124 and re.search(r"\btimeout\s", step.command):
         return "timed out (exit 124)"
     if match := _SEARCH_ERROR.search(stderr):
@@ -72,6 +86,8 @@ def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) ->
     stages = shell.last_pipeline(step.command)
     if tests_run(f"{stdout}\n{stderr}") == 0 and not shell.is_search(stages[0]):
         return "ran no test"
+    if _may_hide_failure(step, stages) and (failed := log_failure(f"{stdout}\n{stderr}")).startswith("reports"):
+        return f"exited {execution.exit}, but its output {failed}"
     hides = len(stages) > 1 or shell.is_search(stages[0]) or "$(" in step.command
     match = _NOT_STARTED.search(stderr) or (_BROKEN_STAGE.search(stderr) if hides else None)
     if match and (_INVERTS.search(step.command) or any(map(_is_absence, step.expects))):

@@ -38,7 +38,7 @@ KINDS = {
     "an outside call": r"fetch\w*|requests?|https?|client|webhook|subprocess|external|third-party|SDK|download\w*",
     "a handler": r"API|endpoints?|routes?|handlers?|controllers?|forms?|CLI|flags?|input|validat\w+|upload\w*",
     "an interface": r"components?|pages?|views?|screens?|UI|dialog",
-    "data": r"pars\w+|process\w*|transform\w*|convert\w*|import\w*|export\w*|quer(?:y|ies)|data\w*|CSV|JSON|calculat\w+",
+    "data": r"pars\w+|process\w*|transform\w*|convert\w*|import\w*|export\w*|query|data\w*|CSV|JSON|calculat\w+",
 }
 _EDGE = re.compile(
     r"\b(?:edge|empty|null|none|nil|undefined|blank|missing|absent|invalid|malformed|corrupt\w*|unknown|unsupported|"
@@ -130,8 +130,14 @@ def incomplete_criterion(plan: Plan) -> Iterator[Finding]:
 def compound_criterion(plan: Plan) -> Iterator[Finding]:
     """A criterion checks one thing."""
     for one in _criteria(plan):
-        prose = _SPAN.sub("…", re.split(r"(?i)measured by|verified by", one.text)[0])
-        clauses = [part for part in re.split(r"; |,? and (?:also )?| AND ", prose) if _CLAUSE.search(part)]
+        prose = _SPAN.sub(lambda span: "…" * len(span[0]), re.split(r"(?i)measured by|verified by", one.text)[0])
+        edges = [
+            0,
+            *(at for join in re.finditer(r"; |,? (?:and|AND) (?:also )?", prose) for at in join.span()),
+            len(prose),
+        ]
+        bounds = zip(edges[::2], edges[1::2], strict=True)
+        clauses = [one.text[start:end] for start, end in bounds if _CLAUSE.search(prose, start, end)]
         if len(clauses) > 1 and not one.ticked:
             fix = "Split it: " + " / ".join(f"“{clip(part, 50)}”" for part in clauses[:3])
             yield warning(one.at, f"This criterion checks {len(clauses)} things.", fix=fix)

@@ -34,7 +34,6 @@ RULES: tuple[Rule, ...] = (
     lint.no_command,
     lint.not_understood,
     lint.cannot_fail,
-    lint.inverted_search,
     lint.outside_project,
     lint.unmatched_inputs,
     lint.incomplete_oracle,
