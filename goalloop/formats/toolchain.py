@@ -17,6 +17,8 @@ _TARGETS = {
     "lint": ("lint",),
 }
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_MAKEFILES = ("GNUmakefile", "Makefile", "makefile")
+_CALLS = {"node": r"\b(?:p?npm|yarn|bun)\b", "python": r"pytest|unittest", "rust": r"cargo", "go": r"\bgo\b"}
 
 
 def toolchains(root: Path) -> list[Toolchain]:
@@ -31,6 +33,26 @@ def toolchain(root: Path, settings: Mapping[str, str], language: str = "") -> To
         found = [one for one in found if one.language in (language, "make")]
     merged = {job: value for one in reversed(found) for job, value in asdict(one).items() if value}
     return replace(Toolchain(**merged), **settings)
+
+
+def every_command(root: Path, settings: Mapping[str, str], job: str) -> list[str]:
+    """The command in goalloop.yml, or each language's. make's is left out if it seems only to call those."""
+    if settings.get(job):
+        return [settings[job]]
+    found = {one.language: getattr(one, job) for one in toolchains(root) if getattr(one, job)}
+    recipe = re.search(rf"(?m)^{job}s?\s*:.*(?:\n\t.*)*", _text(root, *_MAKEFILES))
+    if recipe and any(re.search(_CALLS[language], recipe[0], re.I) for language in found if language != "make"):
+        found.pop("make", None)
+    return list(found.values())
+
+
+def test_script(root: Path) -> str:
+    """What `npm test` runs."""
+    try:
+        scripts = json_object(read(root, "package.json")).get("scripts")
+    except UnreadableError:
+        return ""
+    return str(scripts.get("test", "")) if isinstance(scripts, dict) else ""
 
 
 def _text(root: Path, *names: str) -> str:
@@ -112,7 +134,7 @@ def _go(root: Path) -> Toolchain | None:
 
 
 def _make(root: Path) -> Toolchain | None:
-    rules = re.findall(r"(?m)^([\w -]+):(?!=)", _text(root, "GNUmakefile", "Makefile", "makefile"))
+    rules = re.findall(r"(?m)^([\w -]+):(?!=)", _text(root, *_MAKEFILES))
     targets = {target for rule in rules for target in rule.split()}
     commands = {job: f"make {name}" for job, names in _TARGETS.items() for name in reversed(names) if name in targets}
     return Toolchain(language="make", **commands) if commands else None
