@@ -97,6 +97,11 @@ def test_where_a_list_ends_and_which_lists_are_apart(loop):
         ("Depends on: Tasks 1–3", ["1", "2", "3"]),
         ("**Depends on:** Task 1 (not Task 2) and Task 3", ["1", "3"]),
         ("**Depends on:**\n- Task 2: the parser\n- Task 3", ["2", "3"]),
+        ("**Depends on:** Task 1: schema, Task 3 for the API", ["1", "3"]),
+        ("> Depends on Task 2.", ["2"]),
+        ("**Files:** `a.py` | **Depends on:** Task 3", ["3"]),
+        ("- Parallelizable: no (depends on Tasks 1 and 2)", ["1", "2"]),
+        ("- Parallelizable: no (Task 5 depends on this)", []),
         ("**Depends on:** None (unlike Task 1)", []),
         ("```\n- Depends on: Task 1\n```", []),
     ],
@@ -343,3 +348,32 @@ def test_xml_and_json_plans_are_work_too(loop):
     assert '<task id="2" depends_on="1" status="done">' in loop.read("p.md")
     assert loop.read("cart/plan.json") == json.dumps(tasks).replace("pending", "done")
     assert "unmatched-plans" in loop.codes()
+
+
+@pytest.mark.parametrize("label", ["**Error cases:**", "**Note:** see above", "##### Errors"])
+def test_a_check_under_any_label_binds(loop, label):
+    text = task(1, formed(check="`test -f a`"), more=f"\n{label}\n{formed(check='`test -f b`')}\n")
+    loop.setting("plans: p.md").write("p.md", text).write("a", "a")
+    assert loop.cycle()["stop"] == "failed-verifier"
+
+
+@pytest.mark.parametrize("heading", ["### Task B: Other", "#### Task 2: Other", "### Checkpoint"])
+def test_a_task_is_not_proven_by_another_sections_criteria(loop, heading):
+    assert counts(checked(loop, f"### Task 1: A\n{heading}\n**Acceptance Criteria:**\n{GOOD}\n"))["1"] == 0
+
+
+@pytest.mark.parametrize("more", ["<command>test -f b</command>", "<expected>5</expected>"])
+def test_every_part_of_an_xml_criterion_binds(loop, more):
+    criterion = f"<criterion><what>A</what><how>B</how><command>grep -c a a</command>{more}</criterion>"
+    text = f'<plan version="1.0">\n<task id="1"><criteria>{criterion}</criteria></task>\n</plan>'
+    assert loop.setting("plans: p.md").write("p.md", text).write("a", "a").cycle()["stop"] == "failed-verifier"
+
+
+def test_a_draft_does_not_make_untouched_work_provable_nor_grow_on_a_second_run(loop):
+    code = "```py\ndef rank(xs): ...\n```\n```py\ndef helper(): assert 1\n```\n"
+    loop.write("p.md", f"### Task 1: Reset\n**Status:** done\n### Task 2: Rank\n**Files:** Create `r.py`\n{code}")
+    loop.setting("plans: p.md").write("Makefile", "lint:\n\ttest -f p.md\n").run("plan", "draft", "p.md", "--yes")
+    once = loop.read("p.md")
+    loop.run("plan", "draft", "p.md", "--yes")
+    assert (loop.read("p.md"), "grep -qw rank" in once, "grep -qw helper" in once) == (once, True, False)
+    assert (loop.claim("p:1"), loop.cycle("--item", "p:1")["refuted"], loop.claim("p:1")) == ("done", ["p:1"], "active")

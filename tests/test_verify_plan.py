@@ -140,10 +140,20 @@ def test_each_planned_method_needs_its_own_evidence(spec):
 def test_a_semantic_criterion_goes_to_the_judge(loop, reply, verdict):
     loop.item("B001", "[SEMANTIC] Errors name their cause").write("a.py", PASS).judge(reply)
     assert (loop.cycle()["closed"], loop.verdict()) == (["B001"] * (verdict == "proven"), verdict)
+    assert ("judged-only" in loop.codes()) == (verdict == "proven")
     assert ("a.py adds the lines" in loop.run("status", "--json").out) == (verdict != "unverified")
 
 
 def test_a_judge_that_repeats_the_files_passes_nothing(loop):
     loop.item("B001", "[G2] It is fine").write("a.py", PASS).write("goalloop.yml", "judge: sed 1d")
-    assert loop.run("verify").code == 1
+    assert loop.run("verify").code == 2
     assert loop.verdict() == "unverified"
+
+
+def test_writing_the_baseline_keeps_stored_gates_and_every_clause_counts(spec):
+    spec.write("plan.json", json.dumps(JOURNEYS | {"verify_plan": WHOLE}))
+    assert planned(gates(spec, "--write"))["R-U1.1"] == [1, 2, 3]
+    spec.write("requirements.md", "#### R-U1.1: A\n- then: one\n- and: two\n- then:\n  - three\n").write(
+        "plan.json", "{}"
+    )
+    assert spec.item("B001").status().requirements[0].requirement.then == "one; two; three"

@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from goalloop.actions import checks, judging
+from goalloop.actions import attempts, checks, judging
 from goalloop.actions.load import Survey, assess, failure_excerpts, named, survey
 from goalloop.actions.writing import Edits, locked
 from goalloop.formats import backlog, bank, blocks, plan, requirements
 from goalloop.formats import progress as pages
 from goalloop.formats.project import find_project
 from goalloop.formats.text import Document
+from goalloop.model.bank import Mark
 from goalloop.model.base import Claim, GoalloopError, Location, Stop
 from goalloop.model.project import Project
 from goalloop.model.records import Cycle
-from goalloop.model.status import Status
-from goalloop.model.work import Criterion, Home
-from goalloop.rules import cycles
+from goalloop.model.status import ItemStatus, Status
+from goalloop.model.work import Criterion, Home, Item
+from goalloop.rules import closure, cycles
 
 
 def cycle(
@@ -94,7 +95,13 @@ def _criteria_of(
 def _conclude(checked: Survey, begun: Cycle, edits: Edits, *, by_name: bool) -> Cycle:
     status, project = checked.status, checked.status.project
     record, claims = cycles.conclude(status, begun, by_name)
-    items = tuple(replace(item, claim=claims[item.id]) if item.id in claims else item for item in project.items)
+    tasks = [status.by_id[name] for name in record.closed if status.by_id[name].item.task]
+    for entry in tasks:
+        attempts.functional(status, entry, record.run, edits, recommended="done")
+        attempts.settle_bug(entry.item, edits)
+    items = tuple(
+        _as_written(status.by_id[item.id], claims[item.id]) if item.id in claims else item for item in project.items
+    )
     project = replace(project, items=items)
     record = replace(
         cycles.with_outlook(assess(project, status.runs, checked.tree), record),
@@ -109,13 +116,22 @@ def _conclude(checked: Survey, begun: Cycle, edits: Edits, *, by_name: bool) -> 
     return record
 
 
+def _as_written(entry: ItemStatus, claim: Claim) -> Item:
+    """An item as it will read once the cycle's edits are made."""
+    item = replace(entry.item, claim=claim)
+    if item.task and claim is Claim.DONE:
+        marks = {key: Mark(word, item.at) for key, word in closure.earned(entry).items()}
+        return replace(item, task=replace(item.task, marks={**item.task.marks, **marks}, has_entry=True))
+    return item
+
+
 def write_claims(project: Project, claims: Mapping[str, Claim], edits: Edits) -> None:
     """Changes each claim in its home, and in a backlog row that refers to it."""
     if claims and "backlog.md" in project.files:
         edits.put(backlog.with_claims(edits.open(project.file("backlog.md")), claims))
     for item in (project.by_id[name] for name in claims):
         if item.home is Home.BANK:
-            edits.put(bank.with_claim(edits.open(item.at.path), claims[item.id]))
+            edits.put(bank.with_status(edits.open(item.at.path), bank.word(claims[item.id])))
         elif item.home is Home.PLAN:
             write = requirements.with_claim if item.at.path.endswith(".json") else plan.with_claim
             edits.put(write(edits.open(item.at.path), item.id.rpartition(":")[2], claims[item.id]))

@@ -11,7 +11,7 @@ from goalloop.evidence.fingerprint import Tree
 from goalloop.formats.project import find_project, read_project, settings_of
 from goalloop.formats.text import UnreadableError, inside, read_bytes
 from goalloop.model.base import GoalloopError, Verdict
-from goalloop.model.project import Project
+from goalloop.model.project import POLICIES, Project
 from goalloop.model.records import Result, Run
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import some
@@ -30,13 +30,19 @@ class Survey:
     tree: Tree
 
 
-def load(path: str | Path = ".") -> Status:
-    """What is claimed and what is proven in the project that holds `path`."""
-    return survey(find_project(Path(path))).status
+def load(path: str | Path = ".", *, policy: str | None = None) -> Status:
+    """What is claimed and what is proven in the project that holds `path`. `policy` stands in for the setting."""
+    return survey(find_project(Path(path)), policy=policy).status
 
 
-def survey(folder: Path, *, strict: bool = False) -> Survey:
-    project = read_project(folder, settings_of(folder))
+def survey(folder: Path, *, strict: bool = False, policy: str | None = None) -> Survey:
+    if policy and policy not in POLICIES:
+        raise GoalloopError(f"{policy!r} is not a policy. Give one of {', '.join(POLICIES)}.")
+    settings = settings_of(folder)
+    project = read_project(folder, replace(settings, policy=policy or settings.policy))
+    if project.bank:
+        missing = [cited.text for item in project.items if item.task for cited in item.task.missing]
+        project = replace(project, bank=replace(project.bank, ignored=git.ignored(folder, missing)))
     runs = ledger.read(inside(folder, ledger.FOLDER), len(project.typed_cycles))
     tree = Tree(project, {pair for run in runs if not run.damage for pair in run.outputs.items()})
     return Survey(assess(project, runs, tree, strict=strict), tree)

@@ -55,8 +55,9 @@ def baseline(source: Located) -> VerifyPlan:
     return VerifyPlan(targets=planned, findings=tuple(findings))
 
 
-def with_suggestions(plan: VerifyPlan) -> VerifyPlan:
-    """Nothing is added to the plan. Only G4 costs people's time, so only that is put to the user."""
+def with_suggestions(plan: VerifyPlan, source: Located) -> VerifyPlan:
+    """What is stored is kept, and nothing is added. Only G4 costs people's time, so only that is put to the user."""
+    plan = replace(plan, targets=tuple(requirements.planned(plan.targets, _beside(source), [])))
     found = tuple(suggestion for one in plan.targets for suggestion in suggestions(one))
     ambiguities = tuple(
         Ambiguity(

@@ -18,6 +18,8 @@ _MODULES = {
     "loop": ("status", "check", "report"),
     "work": ("verify", "attach", "cycle"),
     "plans": ("plan",),
+    "bank": ("task",),
+    "deliver": ("deliver",),
 }
 
 

@@ -1,5 +1,6 @@
 """Commands that only read the project: status, check and report."""
 
+from collections import Counter
 from pathlib import Path
 
 import click
@@ -8,27 +9,29 @@ from goalloop.actions.load import survey
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
 from goalloop.model.base import Claim, Severity
-from goalloop.model.status import ItemStatus, Status
-from goalloop.model.words import clip, count
+from goalloop.model.status import Coverage, ItemStatus, Status
+from goalloop.model.words import clip, count, some
+from goalloop.rules import closure
 
 MOST_ROWS = 25
 
 
 @click.command()
+@options.policy
 @options.everything
 @options.as_json
-def status(everything: bool, as_json: bool) -> int:
+def status(policy: str | None, everything: bool, as_json: bool) -> int:
     """Show what is claimed beside what is proven, and what to do next."""
-    found = survey(options.project()).status
+    found = survey(options.project(), policy=policy).status
     if as_json:
         output.emit(payloads.status(found))
         return 0
     if found.project.goal.objective:
         say("Goal: ", clip(found.project.goal.objective, 110))
     say(found.summary)
-    if not any(run.results for run in found.runs):
-        say("No check has been run: only the records were read.")
+    _print_basis(found)
     _print_items(found, None if everything else MOST_ROWS)
+    _print_outlook(found, None if everything else 8)
     if found.decisions:
         say("\nNeeds a decision:")
         for decision in found.decisions[: None if everything else 5]:
@@ -39,9 +42,59 @@ def status(everything: bool, as_json: bool) -> int:
     return 0
 
 
+def _print_basis(found: Status) -> None:
+    if found.project.bank:
+        say(closure.policy_sentence(found))
+    if not any(run.results for run in found.runs):
+        say("No check has been run: only the records were read.")
+
+
+def _print_outlook(found: Status, most: int | None) -> None:
+    for missing, entries in closure.causes(found).items():
+        say(f"\nDone without {closure.lines(missing)}:")
+        for entry in entries[:most]:
+            say(f"  {entry.item.id} ({entry.item.at})")
+        if len(entries[:most]) < len(entries):
+            say(f"  and {len(entries) - len(entries[:most]):,} more; --all lists them.")
+    lines = []
+    if found.requirements:
+        counted = Counter(entry.coverage for entry in found.requirements)
+        claims = Counter(entry.requirement.claim for entry in found.requirements if entry.requirement.claimed_at)
+        table = f" The traceability table says: {some(f'{n:,} {word}' for word, n in claims.items())}." * bool(claims)
+        lines.append(
+            f"Requirements: {', '.join(f'{counted[kind]:,} {kind}' for kind in Coverage if counted[kind])}.{table}"
+        )
+    blocked = [entry for entry in found.items if entry.item.claim is Claim.BLOCKED]
+    lines += [
+        f"Blocked: {e.item.id}, " + (f"by {some(e.blockers)}." if e.blockers else "by no other item.")
+        for e in blocked[:most]
+    ]
+    if ready := [entry.item.id for entry in found.items if entry.ready]:
+        lines.append(f"Can start now: {some(ready, most or len(ready))}.")
+    if found.project.bank:
+        for code, noun in (
+            ("rtm-disagrees", "RTM disagreement"),
+            ("unreviewed-feature", "unreviewed feature"),
+            ("missing-evidence", "missing evidence file"),
+            ("open-bug", "open bug"),
+        ):
+            places = [finding.at for finding in found.findings if finding.code == code]
+            lines += [f"{count(len(places), noun)}: {some(places, 3)}."] if places else []
+    if lines:
+        say("\n", "\n".join(lines))
+
+
 def _print_items(found: Status, most: int | None) -> None:
     def urgency(entry: ItemStatus) -> int:
-        order = (entry.disproved, entry.item.claim is Claim.ACTIVE, entry.ready, not entry.verdict.closes, True)
+        claim = entry.item.claim
+        order = (
+            entry.disproved,
+            claim is Claim.ACTIVE,
+            entry.ready,
+            claim is not Claim.DONE,
+            not entry.verdict.closes,
+            True,
+        )
         return order.index(True)
 
     entries = [*found.items, *([found.whole] if found.whole.criteria else [])]
@@ -65,17 +118,21 @@ def _print_items(found: Status, most: int | None) -> None:
 
 
 @click.command()
-@click.option("--strict", is_flag=True, help="Also fail on work that is done but stale.")
+@click.option("--strict", is_flag=True, help="Also fail on work that is done but stale, or done on paper only.")
+@options.policy
 @options.everything
 @options.as_json
-def check(strict: bool, everything: bool, as_json: bool) -> int:
+def check(strict: bool, policy: str | None, everything: bool, as_json: bool) -> int:
     """List every fault in the files, and every claim that the evidence does not bear out."""
-    found = survey(options.project(), strict=strict).status
+    found = survey(options.project(), strict=strict, policy=policy).status
     if as_json:
         output.emit(payloads.status(found))
     else:
         output.findings(found.findings, None if everything else 5)
         say("\n" * bool(found.findings), found.summary, f" Found {output.tally(found.findings)}.")
+        if found.project.bank:
+            _print_basis(found)
+            _print_outlook(found, None if everything else 8)
     return int(any(finding.severity is Severity.ERROR for finding in found.findings))
 
 

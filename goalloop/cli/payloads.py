@@ -8,6 +8,7 @@ from goalloop.model.plans import Plan
 from goalloop.model.records import Cycle, Source
 from goalloop.model.status import CriterionStatus, ItemStatus, Status
 from goalloop.model.work import Criterion
+from goalloop.rules import closure
 
 Json = dict[str, object]
 
@@ -65,14 +66,24 @@ def item(entry: ItemStatus) -> Json:
         "reason": entry.reason,
         "changed": entry.changed,
         "depends_on": entry.item.depends_on,
+        "blockers": entry.blockers,
         "notes": entry.item.notes,
+        **({"tier": entry.item.task.tier, "feature": entry.item.task.feature} if entry.item.task else {}),
+        **({"closure": {**asdict(entry.closure), "met": entry.closure.met}} if entry.closure else {}),
         "criteria": [criterion(one) for one in entry.criteria],
     }
+
+
+def policy(found: Status) -> Json:
+    done = sum(entry.closure is not None for entry in found.items)
+    return {"name": found.project.settings.policy, "done": done, "met": closure.tally(found)}
 
 
 def status(found: Status) -> Json:
     return {
         "summary": asdict(found.summary),
+        "policy": policy(found),
+        "checks_on_record": any(run.results for run in found.runs),
         "next_action": found.next_action,
         "items": [item(entry) for entry in found.items],
         "goal": item(found.whole),

@@ -200,7 +200,7 @@ def gates(file: Path, judge: str | None, prompt: bool, reply: Path | None, write
     elif command := source.settings.judge if judge is None else judge:
         made = verify_plan.from_judge(made, source, command)
     else:
-        made = verify_plan.with_suggestions(made)
+        made = verify_plan.with_suggestions(made, source)
     failed = any(finding.severity is Severity.ERROR for finding in made.findings)
     written = verify_plan.write(made, source) if write and not failed else None
     if as_json:
@@ -222,7 +222,7 @@ def gates(file: Path, judge: str | None, prompt: bool, reply: Path | None, write
         say(f"To decide ({asked.user_impact}; {some(asked.affects)}): {asked.concern} {asked.recommendation}")
     output.findings(made.findings, None)
     how = {
-        "baseline": "No judge is set, so this is the baseline.",
+        "baseline": "No judge is set, so this is the baseline, with what plan.json adds.",
         "judge": "The judge chose these.",
         "reply": "The reply is valid.",
     }

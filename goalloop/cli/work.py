@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,9 +41,11 @@ def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int
     with output.progress() as progress:
         done = verify(options.project(), items, stale=stale, jobs=jobs, shard=shard, dry_run=dry_run, progress=progress)
     commands = list(dict.fromkeys(command for criterion in done.chosen for command in criterion.commands))
+    code = 0 if dry_run or done.holds else 2 if replace(done, unjudged={}).holds else 1
     if as_json:
-        output.emit({**_payload(done), "commands": commands})
-        return int(not (dry_run or done.holds))
+        error = {"error": f"Could not judge {some(done.unjudged)}."} if code == 2 else {}
+        output.emit({**_payload(done), "commands": commands, **error})
+        return code
     for command in commands if dry_run else ():
         say(command)
     print_failures(done.status, _judged(done))
@@ -65,7 +68,7 @@ def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int
     for item in (done.status.by_id[name] for name in done.items if name in done.status.by_id):
         if any(one.result and one.result.run in ran and one.verdict is Verdict.STALE for one in item.criteria):
             say(f"{item.item.id} is already stale: {item.reason}.")
-    return int(not done.holds)
+    return code
 
 
 def _judged(done: "Verified") -> list[CriterionStatus]:

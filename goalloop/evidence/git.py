@@ -43,3 +43,8 @@ def blobs(folder: Path, commit: str) -> dict[str, tuple[str, str]] | None:
     if found is None:
         return None
     return {path: (meta[:6], meta[12:]) for meta, path in (line.split("\t", 1) for line in found.split("\0")[:-1])}
+
+
+def ignored(folder: Path, paths: list[str]) -> frozenset[str]:
+    found = ask(folder, "check-ignore", "-z", "--stdin", given="\0".join(paths)) if paths else None
+    return frozenset((found or "").split("\0")[:-1])

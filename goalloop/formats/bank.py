@@ -1,16 +1,19 @@
 """A memory bank's tasks and requirements."""
 
+import glob
 import json
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from goalloop.formats import criteria, inline, requirements, values
+from goalloop.formats import criteria, inline, requirements, trail, values
 from goalloop.formats.markdown import Markdown, split_field
 from goalloop.formats.structured import json_members, json_object, place_of, replace_text
 from goalloop.formats.text import Document, UnreadableError, read
+from goalloop.model.bank import TIERS, Mark, Task
 from goalloop.model.base import Claim, Finding, Location, error, warning
 from goalloop.model.work import Criterion, Home, Item, Requirement, Step
 
@@ -18,6 +21,9 @@ TASKS = ".memory-bank/tasks"
 INDEX = f"{TASKS}/index.json"
 REQUIREMENTS = ".memory-bank/requirements.md"
 
+_REQUIRED = ("status", "feature", "reqs", "depends_on", "gates", "verify")
+_LINKS = ("docs", "source_artifacts", "normative_inputs", "constraints", "invariants", "verification_targets")
+_CITED = re.compile(r"[\w.@-][^:/]*/[^:]*")
 _STATUS = {Claim.TODO: "ready", Claim.ACTIVE: "in_progress"}
 _REQUIREMENT = re.compile(r"(REQ-[A-Z0-9-]*\d[\w.]*?)\s*(?:\([^()]*\))?\s*(?:[:：—–]|[.-]\s|$)\s*(.*)")
 
@@ -39,7 +45,7 @@ def read_tasks(folder: Path, findings: list[Finding]) -> Iterator[Item]:
         name = str(entry.get("file") or f"{task}.task.json").replace("\\", "/").removeprefix(f"{TASKS}/")
         listed.add(Path(name).name)
         try:
-            yield _read_task(task, read(folder, f"{TASKS}/{name}"), findings)
+            yield _read_task(folder, task, read(folder, f"{TASKS}/{name}"), findings)
         except UnreadableError as problem:
             message = f"The record of {task} cannot be read. {problem.problem}"
             findings.append(error(problem.at, message, fix=problem.fix, code="unreadable", subject=task))
@@ -50,7 +56,7 @@ def read_tasks(folder: Path, findings: list[Finding]) -> Iterator[Item]:
             findings.append(warning(at, message, fix=f"List it in {INDEX}, or delete it.", code="bad-record"))
 
 
-def _read_task(task: str, document: Document, findings: list[Finding]) -> Item:
+def _read_task(folder: Path, task: str, document: Document, findings: list[Finding]) -> Item:
     record = json_object(document)
 
     def fault(key: str, message: str, fix: str) -> None:
@@ -77,7 +83,26 @@ def _read_task(task: str, document: Document, findings: list[Finding]) -> Item:
         for text in listed("verify", str, dict)
         if isinstance(text, str)
     ]
-    files = tuple(map(values.bare_path, listed("touched_files", str)))
+    # goalloop writes a task's own records when it verifies it, and that must not make the result stale.
+    touched = map(values.bare_path, listed("touched_files", str))
+    files = tuple(path for path in touched if not path.startswith((".tasks", ".protocols", TASKS, ".memory-bank/*")))
+    results = [entry for entry in listed("verify", str, dict) if isinstance(entry, dict)]
+    tier = str(record["tier"]).upper() if str(record.get("tier")).upper() in TIERS else ""
+    trail_so_far = Task(
+        status=str(record.get("status")),
+        tier=tier,
+        feature=str(record.get("feature") or ""),
+        faults=tuple(_faults(task, record, document)),
+        marks=trail.read_marks(folder, task, findings, tier),
+        entries=trail.entry_marks(document, results),
+        has_entry=bool(results),
+        missing=tuple(_missing(folder, document, results)),
+        links={
+            key: tuple(listed(key, str))
+            for key in _LINKS
+            if isinstance(record.get(key), list) and all(isinstance(one, str) for one in record[key])
+        },
+    )
     return Item(
         id=task,
         title=str(record.get("title") or ""),
@@ -90,7 +115,35 @@ def _read_task(task: str, document: Document, findings: list[Finding]) -> Item:
         files=files,
         depends_on=tuple(listed("depends_on", str)),
         reqs=tuple(listed("reqs", str)),
+        task=trail_so_far,
     )
+
+
+def _faults(task: str, record: dict[str, Any], document: Document) -> Iterator[Mark]:
+    if "tier" not in record and "risk" in record:
+        yield Mark(
+            f"{task} has `risk`, which is no longer valid. It needs a `tier` from T0 to T3.", place_of(document, "risk")
+        )
+    elif str(record.get("tier")).upper() not in TIERS:
+        yield Mark(f"{task} has no `tier` from T0 to T3.", place_of(document, "tier"))
+    if lacks := [f"`{key}`" for key in _REQUIRED if key not in record]:
+        yield Mark(f"The record of {task} lacks {', '.join(lacks)}.", document.at(0))
+
+
+def _missing(folder: Path, document: Document, results: list[dict[str, Any]]) -> Iterator[Mark]:
+    """Only results cite evidence. What a task's other fields name may be yet to come."""
+    cited = [result.get(key) for result in results for key in ("evidence", "bug", "resolved_bug")]
+    texts = [text for one in cited for text in (one if isinstance(one, list) else [one]) if isinstance(text, str)]
+    for text in dict.fromkeys(texts):
+        path = values.bare_path(text.replace("\\", "/"))
+        if " " in path and not (_CITED.match(path) and os.path.lexists(folder / path)):
+            paths = [values.bare_path(word.strip("`'\"(),;")) for word in text.split()]
+            paths = [one for one in paths if one.startswith((".tasks/", ".protocols/", ".memory-bank/"))]
+        else:
+            paths = [path] if _CITED.fullmatch(path) and re.search(r"\.\w+$|^\.|/$|\*", path) else []
+        for one in (one for one in paths if ".." not in one and len(one) < 1000 and "\0" not in one):
+            if not os.path.lexists(folder / one) and not next(glob.iglob(one, root_dir=folder, recursive=True), None):  # noqa: PTH207
+                yield Mark(one, place_of(document, text))
 
 
 def _gate(task: str, gate: dict[str, Any], document: Document) -> Criterion:
@@ -102,10 +155,14 @@ def _gate(task: str, gate: dict[str, Any], document: Document) -> Criterion:
     return replace(criterion, text=f"{name} verified by {inline.code(command)}" if command else name)
 
 
-def with_claim(document: Document, claim: Claim) -> Document:
+def word(claim: Claim) -> str:
+    return _STATUS.get(claim, claim.value)
+
+
+def with_status(document: Document, status: str) -> Document:
     """A task's record with another status, and no other byte changed."""
     start, end = json_members(document.text)["status"]
-    return replace_text(document, start, end, json.dumps(_STATUS.get(claim, claim.value)))
+    return replace_text(document, start, end, json.dumps(status))
 
 
 def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requirement]:
@@ -131,5 +188,6 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
         for name in values.ids(row.get("req")):
             if name.startswith("REQ-"):
                 defined = found.get(name) or Requirement(id=name, title="", at=row.at)
-                found[name] = replace(defined, claim=inline.plain(row.get("lifecycle", "status")).lower())
+                claim = inline.plain(row.get("lifecycle", "status")).lower()
+                found[name] = replace(defined, claim=claim, claimed_at=row.at)
     return list(found.values())

@@ -16,7 +16,8 @@ from goalloop.model.base import Finding, warning
 TASK_ID = r"\d+(?:\.\d+)*[a-z]?"
 
 _TASK = re.compile(
-    rf"(?P<marks>#{{2,4}})[ \t]*[^\w\s]*\s*(?:Task[ \t]+#?(?P<id>{TASK_ID})|(?P<long>TASK-\d[\w-]*))[*_]*"
+    rf"(?P<marks>#{{2,4}})[ \t]*[^\w\s]*\s*"
+    rf"(?:Task[ \t]+#?(?P<id>{TASK_ID}|(?-i:[A-Z]\d*(?:\.\d+)*)(?=\s*[:—–]))|(?P<long>TASK-\d[\w-]*))[*_]*"
     r"(?:\s*$|\s*(?:[:：.)—–]|-\s)[*_]*(?P<title>.*)|\s+(?P<remark>[(\[].*))",
     re.I,
 )
@@ -29,6 +30,7 @@ _LABEL = re.compile(
     re.I,
 )
 _WHOLE_PLAN = re.compile(r"#{1,3}\s+[^#]*\bacceptance criteria\b", re.I)
+_OTHER_WORK = re.compile(r"#+\W+(?:task|checkpoint|phase|milestone|wave|stage|part|final|appendix)\b", re.I)
 _LIST_END = re.compile(r" {0,3}(?:\*\*\S|#{1,6}\s|([-*_])\1{2,}\s*$|</?\w+[^`]*>\s*$)|\s*[-*+]\s+\[.\]\s+\*\*Step\b")
 _BULLET_LABEL = re.compile(r"[-*+]\s+\*\*")
 
@@ -92,8 +94,10 @@ def parts(document: Document, findings: list[Finding]) -> list[Part]:
     first: dict[str, int] = {}
     for index in sorted(matches, key=hidden.__getitem__):
         name = matches[index]["id"] or matches[index]["long"]
-        if len(matches[index]["marks"]) > max(top, 3):
-            continue
+        if len(matches[index]["marks"]) > max(top, 3) and (
+            hidden[index] or re.sub(r"\.\d+$|[a-z]$", "", name) in first
+        ):
+            continue  # a part of its task
         if first.setdefault(name.casefold(), index) != index and not hidden[index]:
             message = f"Task {name} is already at line {first[name.casefold()] + 1}, so this heading starts no task."
             findings.append(warning(document.at(index), message, fix="Give it another number.", code="repeated-id"))
@@ -116,7 +120,7 @@ def listings(document: Document, part: Part, hidden: dict[int, int]) -> Iterator
     # With an odd number of fences, the state of every one after the stray is the opposite of what was meant.
     most = 2 if sum(bool(_FENCE.match(document.lines[n])) for n in lines) % 2 else 1
     labels: dict[str, list[int]] = {"criteria": [], "edge": [], "plan": []}
-    outside = not part.id
+    outside = elsewhere = not part.id
     for index in lines:
         line = document.lines[index]
         heading = _HEADING.match(line)
@@ -125,9 +129,9 @@ def listings(document: Document, part: Part, hidden: dict[int, int]) -> Iterator
             own = not outside and len(heading[1]) == part.level and part.stop < len(document.lines)
             labels["criteria" if own and not labels["criteria"] else "plan"].append(index)
         elif hidden[index] <= most and (label := _LABEL.match(line)):
-            stray = outside and (not part.id or any(not hidden[n] for n in labels["criteria"]))
+            stray = outside and (elsewhere or any(not hidden[n] for n in labels["criteria"]))
             labels["plan" if stray else "edge" if label["edge"] else "criteria"].append(index)
-        outside = outside or leaves
+        outside, elsewhere = outside or leaves, elsewhere or (leaves and bool(_OTHER_WORK.match(line)))
     for kind, found in labels.items():
         least = 0 if kind == "plan" else min(map(hidden.__getitem__, found), default=0)
         for index in (index for index in found if hidden[index] == least):

@@ -17,6 +17,10 @@ MOST_IN_RANGE = 200
 
 _LEAD = r" {0,3}(?:[-*+]\s+|#{1,6}\s+)?[*_]*"
 _DEPENDS = re.compile(rf"{_LEAD}(?:depends[ _]on|dependencies|blocked by)[*_]*\s*:[*_]*\s*(.*)", re.I)
+_BINDS = re.compile(r"verified by|^\W*\[MANUAL\]", re.I)
+_MENTIONED = re.compile(
+    r"(?:^\W*|\|\W*|^\W*parallelizable\b.*?|^#.*\()depends (?:only )?on[*_]*:?[*_]*\s+(tasks?\b[^()]*)", re.I
+)
 _SERVES = re.compile(rf"{_LEAD}(?:reqs?|requirements?|fulfills)[*_]*\s*:[*_]*\s*(.*)", re.I)
 _FILES = re.compile(rf"{_LEAD}files?[*_]*\s*(?::[*_]*\s*(.*))?$", re.I)
 _CONSTRAINTS = re.compile(rf"{_LEAD}quality constraints\b[^:]{{0,60}}(?::|$)", re.I)
@@ -41,7 +45,7 @@ def read_plan(document: Document) -> Plan:
         parts = outline.parts(document, findings)
         preface = Part("", "", 0, parts[0].start if parts else len(document.lines))
         _from_prose(name, document, preface, whole, findings)
-        claims = plan_status.claims(document, findings)
+        claims = plan_status.claims(document, {part.start: part.id for part in parts}, findings)
         read = (_from_prose(name, document, part, whole, findings) for part in parts)
         tasks = [replace(task, claim=claims.get(task.id.casefold(), Claim.TODO)) for task in read]
     else:
@@ -85,8 +89,11 @@ def _from_prose(name: str, document: Document, part: Part, whole: list[Criterion
         item = GOAL if listing.kind == "plan" else f"{name}:{part.id}"
         found[listing.kind] += criteria.from_entries(item, page.entries, document, [] if item == GOAL else findings)
         end = max((entry.end for entry in page.all_entries()), default=listing.label + 1)
-        listed.update(range(listing.label, end))
+        listed.update(n for entry in page.all_entries() for n in range(entry.line, entry.end))
+        listed.add(listing.label)
         list_end = end if listing.kind == "criteria" else list_end
+    if part.id:
+        found["edge"] += _unlisted(f"{name}:{part.id}", document, part, hidden, listed, findings)
     shown = {n: document.lines[n] for n in range(part.start, part.stop) if hidden[n] < 2 and n not in listed}
     sure = {index: line for index, line in shown.items() if not hidden[index]}
     return PlanTask(
@@ -99,10 +106,38 @@ def _from_prose(name: str, document: Document, part: Part, whole: list[Criterion
         reqs=tuple(one for line in sure.values() if (m := _SERVES.match(line)) for one in _requirement_ids(m[1])),
         files=tuple(dict.fromkeys(_files(document, shown, part.stop))),
         has_constraints=any(map(_CONSTRAINTS.match, shown.values())),
-        prose="\n".join(sure.values()),
+        prose="\n".join(_without_constraints(sure)),
         code="\n".join(document.lines[n] for n in range(part.start, part.stop) if hidden[n]),
         list_end=list_end,
     )
+
+
+def _unlisted(
+    item: str, document: Document, part: Part, hidden: Mapping[int, int], listed: set[int], findings: list[Finding]
+) -> Iterator[Criterion]:
+    """A box that says "verified by" binds under any label. Such words anywhere else are pointed out."""
+    page, lines = Markdown(document, part.start, part.stop), range(part.start, part.stop)
+    for entry in page.all_entries():
+        own = not hidden[entry.line] and entry.line not in listed and entry.box is not None
+        if own and _BINDS.search(entry.text) and not entry.text.startswith("**Step"):
+            yield from criteria.from_entries(item, [entry], document, findings)
+            listed.update(range(entry.line, max(one.end for one in entry.walk())))
+    for index in (index for index in lines if not hidden[index] and index not in listed):
+        if (
+            re.search(r"(?i)verified by `[^`]* ", document.lines[index])
+            and "<" not in document.lines[index].lstrip()[:1]
+        ):
+            message = "This line has a command but is no list item, so it does not count."
+            findings.append(warning(document.at(index), message, fix="Write it as `- [ ] …`.", code="not-a-criterion"))
+
+
+def _without_constraints(lines: Mapping[int, str]) -> Iterator[str]:
+    """Constraints speak of validation and errors whatever the task does."""
+    within = False
+    for line in lines.values():
+        within = bool(_CONSTRAINTS.match(line)) or (within and bool(re.match(r"[-*+] |\s|$", line)))
+        if not within:
+            yield line
 
 
 def _requirement_ids(text: str) -> list[str]:
@@ -111,15 +146,18 @@ def _requirement_ids(text: str) -> list[str]:
 
 def _dependencies(document: Document, lines: Mapping[int, str], findings: list[Finding]) -> Iterator[str]:
     for index, line in lines.items():
-        if not (match := _DEPENDS.match(line)):
+        if not (match := _DEPENDS.match(line) or _MENTIONED.search(line)):
             continue
         below = index + 1
         texts = [match[1]]
         while not match[1] and (bullet := re.match(r"\s*[-*+]\s+(.*)", lines.get(below, ""))):
             texts.append(bullet[1])
             below += 1
-        text = ", ".join(re.sub(r"\([^()]*\)", " ", inline.plain(one)).split(":")[0].strip("* ") for one in texts)
-        names = list(_references(text))
+        text = ", ".join(re.sub(r"\([^()]*\)", " ", inline.plain(one)).strip("* ") for one in texts)
+        # What follows "not" or "unlike" is no dependency.
+        wanted = re.split(r"(?i)\b(?:none|no|not|nothing|unlike|independent|parallel|but)\b|n/a", text)[0]
+        names = [name for piece in re.split(r"(?i)(?=\btasks?\b)", wanted) for name in _references(piece)]
+        names = list(_references(wanted)) + names
         if not names and re.search(r"\btasks?\b", text, re.I) and not re.match(r"\W*(?:no|n/a)", text, re.I):
             fix = "Write it as `**Depends on:** Task 1, Task 2`."
             message = "This dependency does not start with a task's number, so it is not counted."
@@ -155,8 +193,10 @@ def _files(document: Document, lines: Mapping[int, str], stop: int) -> Iterator[
         spans = inline.code_spans(text)
         word = _VERB.search(inline.outside_spans(text, spans) if spans else re.sub(r"\S*[/.]\w\S*", "", text))
         verb = word[1].lower() if word else ""
-        # After the first path come remarks, which quote other things.
-        named = [spans[0].code] if spans else [one for one in text.split() if re.search(r"\w[/.]\w", one)][:1]
+        # After the first paths come remarks, which quote other things.
+        opening = re.match(r"[^`]*`+(?:(?:,|,? and) `+)*", inline.outside_spans(text, spans))
+        named = [span.code for span in spans if opening and span.end <= opening.end()]
+        named = named or [one for one in text.split() if re.search(r"\w[/.]\w", one)][:1]
         for path in (path for one in named for path in values.paths(inline.code(values.bare_path(one)))):
             yield _VERBS.get(verb, verb), path
 

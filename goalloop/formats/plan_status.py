@@ -1,7 +1,7 @@
 """A prose plan's Progress Index: `STATUS:` lines, a table or a checklist."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,6 +17,7 @@ WORDS = {Claim.TODO: "pending", Claim.ACTIVE: "in-progress"}
 
 _NAME = rf"(?:Task\s+)?(TASK-\d[\w-]*|{TASK_ID})\b"
 _LINE = re.compile(rf"[\s*-]*(?=task){_NAME}.*\bSTATUS:[*\s]*(?P<status>.*?)\s*(?:-->)?\s*$", re.I)
+_OWN_LINE = re.compile(r"(?:[-*+] )?\*\*Status(?::\*\*|\*\*:)\s*", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,8 @@ class _Mark:
     write: Callable[[str], Document]
 
 
-def _marks(document: Document) -> Iterator[_Mark]:
+def _marks(document: Document, starts: Mapping[int, str]) -> Iterator[_Mark]:
+    """`starts` has each task's id by the line of its heading."""
     page = Markdown(document)
     fenced = {index for first, last in page.fences.items() for index in range(first, last)}
     for index, line in enumerate(document.lines):
@@ -45,6 +47,11 @@ def _marks(document: Document) -> Iterator[_Mark]:
         if entry.box is not None and (match := re.match(rf"(?=task){_NAME}", inline.plain(entry.text), re.I)):
             done = entry.ticked or "✅" in entry.text
             yield _Mark(match[1], entry.line, "done" if done else "", partial(_tick, document, entry.line))
+    task = ""
+    for index, line in page.visible.items():
+        task = starts.get(index, task)
+        if task and (match := _OWN_LINE.match(line)):
+            yield _Mark(task, index, line[match.end() :], partial(_set_word, document, index, match.end()))
 
 
 def _set_word(document: Document, index: int, start: int, word: str) -> Document:
@@ -59,10 +66,10 @@ def _tick(document: Document, index: int, word: str) -> Document:
     return set_box(document, index, word == Claim.DONE)
 
 
-def claims(document: Document, findings: list[Finding]) -> dict[str, Claim]:
+def claims(document: Document, starts: Mapping[int, str], findings: list[Finding]) -> dict[str, Claim]:
     """By task id in lower case. The first mention of a task counts."""
     found: dict[str, Claim] = {}
-    for mark in _marks(document):
+    for mark in _marks(document, starts):
         if mark.task.casefold() not in found:
             found[mark.task.casefold()] = claim_of(mark.status, mark.task, document, mark.line, findings)
     return found
@@ -79,7 +86,7 @@ def claim_of(status: str, task: str, document: Document, line: int, findings: li
 def with_claim(document: Document, plan: Plan, task: str, claim: Claim) -> Document:
     """Changes the task's status. A task that no index lists gets a line in one."""
     word = WORDS.get(claim, claim.value)
-    marks = list(_marks(document))
+    marks = list(_marks(document, {one.at.line - 1: one.id for one in plan.tasks}))
     if mark := next((mark for mark in marks if mark.task.casefold() == task.casefold()), None):
         return mark.write(word)
     line = f"Task {task}: STATUS: {word}"

@@ -13,11 +13,12 @@ from goalloop.formats.outline import Part
 from goalloop.formats.text import Document
 from goalloop.model.base import Claim, Finding, warning
 from goalloop.model.plans import PlanTask
-from goalloop.model.work import Criterion, Step
+from goalloop.model.work import Criterion
 
 _OPENING_LINES = 50
 _ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
 _STRUCTURE = re.compile(r"<(task|criteria)(?:\s[^<>]*)?>|</(?:task|criteria|plan)>")
+_EXPECTED = ("expect", "expected", "output")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{1,7}|#x[\da-f]{1,6});", re.I)
 
 
@@ -137,12 +138,17 @@ def _criterion(
         message = f"This criterion is incomplete: it has no {' and no '.join(missing)}."
         findings.append(warning(at, message, fix="Fill in all three parts.", code="incomplete-criterion"))
     words = (plain or what) + f" measured by {how}" * bool(how)
-    command = parts["command"]
-    if command.startswith("`"):
-        return criteria.parse(item, f"{words} verified by {command}", at)
-    if not command:
+    commands = [text.content(first, last) for _, first, last in text.elements("command", start, end)]
+    if not any(commands):
         return criteria.parse(item, words, at) if plain else criteria.parse(item, words, at, steps=())
-    return criteria.parse(item, f"{words} verified by \0", at, block=command, steps=(Step(command),))
+    expected = next(filter(None, (text.child(name, start, end) for name in _EXPECTED)), "")
+    if expected and not re.match(r"(?i)exit|print|output|return|no |pass|fail", expected):
+        expected = f"prints {inline.code(expected)}"
+    spans = " AND ".join(one if one.startswith("`") else inline.code(one) for one in commands)
+    if len(commands) == 1 and not commands[0].startswith("`"):
+        return criteria.parse(item, f"{words} verified by \0 {expected}".rstrip(), at, block=commands[0])
+    multiline = {"unclear": "several commands of several lines"} if any("\n" in one for one in commands) else {}
+    return criteria.parse(item, f"{words} verified by {spans} {expected}".rstrip(), at, block="", **multiline)
 
 
 def with_claim(document: Document, task: PlanTask, claim: Claim) -> Document:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from goalloop.formats import backlog, bank, blocks, criteria, inline, loop, plan, requirements, verifier
+from goalloop.formats import backlog, bank, bank_pages, blocks, criteria, inline, loop, plan, requirements, verifier
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.settings import read_settings
 from goalloop.formats.text import Document, UnreadableError, read
@@ -149,6 +149,12 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
     settings = settings or settings_of(folder)
     has_tasks = (folder / bank.TASKS).is_dir()
     tasks: list[Item] = reader.guarded(lambda: list(bank.read_tasks(folder, findings)), list) if has_tasks else []
+    features = [task.task.feature for task in tasks if task.task]
+    memory = (
+        reader.page(bank_pages.SPEC_INDEX, lambda index: bank_pages.read_bank(folder, features, index, findings))
+        if tasks
+        else None
+    )
     named = _plan_paths(reader, settings)
     homes = [posixpath.dirname(path) for path in named if posixpath.basename(path) in ("plan.json", "requirements.md")]
     specs = [posixpath.join(home, "requirements.md") for home in dict.fromkeys(("", ".memory-bank", *homes))]
@@ -189,6 +195,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
         ),
         oracles=reader.page("oracles.md", lambda page: tuple(loop.read_oracles(page))),
         questions=reader.page("questions.md", lambda page: tuple(loop.read_questions(page))),
+        bank=memory,
         plans=tuple(dict.fromkeys((*named, *used))),
         typed_cycles=reader.page("index.md", loop.read_typed_cycles),
         findings=tuple(findings),

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from goalloop.formats import criteria, inline, plan, plan_status, values
-from goalloop.formats.markdown import Markdown
+from goalloop.formats.markdown import Markdown, split_field
 from goalloop.formats.structured import json_members, json_object, place_of, replace_text, with_member
 from goalloop.formats.text import Document
 from goalloop.model.base import Claim, Finding, Location, error, warning
@@ -50,8 +50,8 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
             fix = "Give it an id of its own, such as R-U1.2."
             findings.append(error(at, message, fix=fix, code="repeated-id" if repeated else "bad-record"))
             continue
-        fields = Markdown(page.document, heading.line + 1, stop).fields()
-        given, when, then = (fields.get(clause) for clause in ("given", "when", "then"))
+        section = Markdown(page.document, heading.line + 1, stop)
+        fields, (given, when, then) = section.fields(), _clauses(section)
         requirement = Requirement(id=name, title=match[2], at=at, given=given, when=when, then=then)
         found[name] = pinned(requirement, fields.get("gates"), at, findings)
     parents = {name.split(".")[0] for name in found if "." in name}
@@ -69,6 +69,18 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
                 else one
             )
     return targets
+
+
+def _clauses(section: Markdown) -> list[str]:
+    """Given, when and then. A repeated one, an `and` and a list beneath one all belong to it."""
+    found: dict[str, list[str]] = {"given": [], "when": [], "then": []}
+    texts = ["; ".join(one.text for one in entry.walk()) for entry in section.entries] or list(section.visible.values())
+    clause = ""
+    for key, value in filter(None, map(split_field, texts)):
+        clause = key if key in found else clause if key in ("and", "but") else ""
+        if clause and value.strip("; "):
+            found[clause].append(value.strip("; "))
+    return ["; ".join(parts) for parts in found.values()]
 
 
 def _records(

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import takewhile
 from typing import Any
 
 from goalloop.formats.text import Document, UnreadableError
@@ -64,12 +65,34 @@ def with_member(text: str, key: str, value: object) -> str:
     return text[:end] + (f",{member}" if members else f"{member}\n") + text[end:]
 
 
+def with_appended(text: str, key: str, value: object) -> str:
+    """An object's JSON with one more element in one of its lists, and no other byte changed."""
+    start, end = json_members(text).get(key, (0, 0))
+    if text[start : start + 1] != "[" or not end:
+        return with_member(text, key, [value])
+    body = text[start + 1 : end - 1]
+    outer = re.search(r"\n([ \t]*)[^\n]*$", text[:start])
+    inner = re.match(r"\s*\n([ \t]*)\S", body)
+    if not outer or (body.strip() and not inner):
+        new = ", " * bool(body.strip()) + json.dumps(value, ensure_ascii=False)
+        return text[: start + 1] + body.rstrip() + new + body[len(body.rstrip()) :] + text[end - 1 :]
+    margin = "\n" + (inner[1] if inner else outer[1] * 2)
+    new = margin + json.dumps(value, ensure_ascii=False, indent=outer[1] or "  ").replace("\n", margin)
+    filled = f"{body.rstrip()},{new}{body[len(body.rstrip()) :]}" if inner else f"{new}\n{outer[1]}"
+    return text[: start + 1] + filled + text[end - 1 :]
+
+
 def replace_text(document: Document, start: int, end: int, new: str) -> Document:
     """Replaces a stretch of `document.text`."""
     text = document.text
     first, last = text.count("\n", 0, start), text.count("\n", 0, end)
     before, after = text[text.rfind("\n", 0, start) + 1 : start], text[end:].split("\n", 1)[0]
-    return document.splice(first, last + 1, (before + new + after).split("\n"))
+    old, lines = document.lines[first : last + 1], (before + new + after).split("\n")
+    # Lines that stay the same keep their own ends.
+    same = next((n for n, pair in enumerate(zip(old, lines, strict=False)) if pair[0] != pair[1]), 0)
+    pairs = zip(reversed(old[same:]), reversed(lines[same:]), strict=False)
+    tail = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    return document.splice(first + same, last + 1 - tail, lines[same : len(lines) - tail])
 
 
 def yaml_mapping(document: Document, text: str | None = None) -> dict[str, tuple[Location, Any]]:

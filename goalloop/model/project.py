@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from goalloop.model.bank import Bank
 from goalloop.model.base import Finding, Location
 from goalloop.model.work import Item, Requirement
 
@@ -118,6 +119,7 @@ class Project:
     requirements: tuple[Requirement, ...] = ()
     oracles: tuple[Oracle, ...] = ()
     questions: tuple[Question, ...] = ()
+    bank: Bank | None = None  # where the project has tasks
     plans: tuple[str, ...] = ()  # the paths of plans and requirement files
     typed_cycles: tuple[Row, ...] = ()  # rows of index.md that goalloop did not write
     findings: tuple[Finding, ...] = ()  # what the readers could not read

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
+from goalloop.model.bank import Closure
 from goalloop.model.base import Claim, Finding, Grade, Location, Verdict
 from goalloop.model.project import Project
 from goalloop.model.records import Cycle, Result, Run, Statement
@@ -56,6 +57,9 @@ class ItemStatus:
     objection: Statement | None = None  # a failed review that stands
     reviewed: Grade | None = None  # the grade of the best review or acceptance of it as it is now
     unsigned: bool = False
+    closure: Closure | None = None  # for a memory-bank task that is claimed done
+    on_paper: bool = False  # it is done on records that meet the policy, and on nothing else
+    blockers: tuple[str, ...] = ()  # the open items at the ends of its chains of dependencies
 
     @property
     def waits_for_person(self) -> bool:
@@ -63,9 +67,14 @@ class ItemStatus:
         return bool(left) and all(entry.needs_person for entry in left)
 
     @property
+    def misses_policy(self) -> bool:
+        return self.closure is not None and not self.closure.met
+
+    @property
     def disproved(self) -> bool:
         """Claimed done, and not borne out even on other content."""
-        return self.item.claim is Claim.DONE and self.verdict in (Verdict.FAILED, Verdict.UNVERIFIED, Verdict.WEAK)
+        unproven = self.verdict in (Verdict.FAILED, Verdict.UNVERIFIED, Verdict.WEAK)
+        return self.item.claim is Claim.DONE and unproven and not self.on_paper
 
 
 class Coverage(StrEnum):
@@ -101,7 +110,8 @@ class Summary:
     def __str__(self) -> str:
         if not self.items:
             return "There are no items yet, so nothing is claimed or proven."
-        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {are(self.claimed_done or self.items)} claimed done, and "
+        verb = are(self.claimed_done or self.items)
+        text = f"{self.claimed_done:,} of {count(self.items, 'item')} {verb} claimed done, and "
         text += f"{self.proven:,} {are(self.proven)} proven" if self.proven else "none is proven"
         if unclaimed := self.proven - self.done_and_proven:
             text += f" ({unclaimed:,} not yet closed)"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
+from goalloop.model.bank import Task
 from goalloop.model.base import Claim, Grade, Location
 
 
@@ -98,6 +99,7 @@ class Item:
     stage: int | None = None
     grade: Grade | None = None
     notes: tuple[str, ...] = ()  # statements that are shown and do not bind
+    task: Task | None = None  # the rest of a memory-bank task
 
     @property
     def is_urgent(self) -> bool:
@@ -114,6 +116,7 @@ class Requirement:
     title: str
     at: Location
     claim: str = ""  # the lifecycle in the traceability table, or the status of a coverage row
+    claimed_at: Location | None = None  # its row of the traceability table
     given: str = ""
     when: str = ""
     then: str = ""

@@ -5,13 +5,26 @@ from collections.abc import Iterator, Sequence
 from goalloop.model.base import Claim, Finding, Severity, Stop, Verdict
 from goalloop.model.status import Coverage, Decision, ItemStatus, Status
 from goalloop.model.words import are, clip, command, count, some
-from goalloop.rules import claims, cycles
+from goalloop.rules import claims, closure, cycles
 from goalloop.rules.lint import live
 
 
 def decisions(status: Status) -> tuple[Decision, ...]:
     """One for each cause, most urgent first."""
-    causes = (_broken_files, _false_claims, _stuck, _questions, _people, _blocked, _stale, _no_work, _no_checks)
+    causes = (
+        _broken_files,
+        _false_claims,
+        _policy,
+        _stuck,
+        _questions,
+        _people,
+        _blocked,
+        _stale,
+        _no_work,
+        _paper,
+        _bugs,
+        _no_checks,
+    )
     return tuple(decision for cause in causes for decision in cause(status))
 
 
@@ -26,7 +39,7 @@ def _about(entries: Sequence[ItemStatus], title: str, action: str) -> Iterator[D
 
 
 def _file_errors(status: Status) -> list[Finding]:
-    judged = ("unproven-done", "stale-done")
+    judged = ("unproven-done", "stale-done", "closure-unmet", "paper-trail")
     return [found for found in status.findings if found.severity is Severity.ERROR and found.code not in judged]
 
 
@@ -45,8 +58,42 @@ def _false_claims(status: Status) -> Iterator[Decision]:
         (Verdict.UNVERIFIED, "{items} claimed done {are} not verified"),
         (Verdict.WEAK, "{items} claimed done rest{s} on weak evidence"),
     ):
-        if found := [entry for entry in status.items if entry.disproved and entry.verdict is verdict]:
+        found = [entry for entry in status.items if entry.disproved and entry.verdict is verdict]
+        if found := [entry for entry in found if verdict is not Verdict.UNVERIFIED or not entry.misses_policy]:
             yield from _about(found, title, claims.remedy(found[0]))
+
+
+def _policy(status: Status) -> Iterator[Decision]:
+    for missing, entries in closure.causes(status).items():
+        names, policy = tuple(entry.item.id for entry in entries), status.project.settings.policy
+        yield Decision(
+            title=f"{count(len(names), 'done task')} {are(len(names), 'misses', 'miss')} the {policy} policy",
+            detail=f"{some(names, 8)}. There is no {closure.lines(missing)}.",
+            action=closure.remedy(names[0], missing),
+            at=entries[0].item.at,
+            subjects=names,
+        )
+    yield from _from_findings(status, "semantic-concern", "done task", "up for a person's review")
+
+
+def _paper(status: Status) -> Iterator[Decision]:
+    if found := [entry for entry in status.items if entry.on_paper]:
+        action = f"Run {command('verify', found[0].item.id)} and so on, after reading their gates."
+        yield from _about(found, "{items} {are} done on paper only", action)
+
+
+def _bugs(status: Status) -> Iterator[Decision]:
+    yield from _from_findings(status, "open-bug", "bug", "open")
+    yield from _from_findings(status, "unproven-requirement", "requirement", "short of a planned method")
+
+
+def _from_findings(status: Status, code: str, noun: str, state: str) -> Iterator[Decision]:
+    if found := [finding for finding in status.findings if finding.code == code]:
+        title, subjects = (
+            f"{count(len(found), noun)} {are(len(found))} {state}",
+            tuple(one.subject for one in found if one.subject),
+        )
+        yield Decision(title=title, detail=found[0].message, action=found[0].fix, at=found[0].at, subjects=subjects)
 
 
 def _stuck(status: Status) -> Iterator[Decision]:
@@ -81,10 +128,13 @@ def _people(status: Status) -> Iterator[Decision]:
 
 def _blocked(status: Status) -> Iterator[Decision]:
     if blocked := [entry.item for entry in status.items if entry.item.claim is Claim.BLOCKED]:
+        roots = dict.fromkeys(name for item in blocked for name in status.by_id[item.id].blockers)
         yield Decision(
             title=f"{count(len(blocked), 'item')} {are(len(blocked))} blocked",
             detail=f"{some(item.id for item in blocked)}. {clip(blocked[0].title)}",
-            action="Remove what blocks it and change its status, or drop it.",
+            action=f"Finish {some(roots)} first."
+            if roots
+            else "Remove what blocks it and change its status, or drop it.",
             at=blocked[0].at,
             subjects=tuple(item.id for item in blocked),
         )
@@ -121,6 +171,9 @@ def next_action(status: Status) -> str:
         return f"Mend {errors[0].at}: {errors[0].message} {errors[0].fix}"
     if not status.items:
         return f"Add a row to {status.project.file('backlog.md')}: an id, a deliverable and the status `todo`."
+    for missing, entries in closure.causes(status).items():
+        name = entries[0].item.id
+        return f"{name} is done without {closure.lines(missing)}. {closure.remedy(name, missing)}"
     if false := next((entry for entry in status.items if entry.disproved), None):
         return f"{false.item.id} is claimed done, but is {false.verdict}. {claims.remedy(false)}"
     if chosen := cycles.selection(status):
@@ -129,6 +182,8 @@ def next_action(status: Status) -> str:
         return "Run `goalloop cycle` to check the closed work against the files as they are now."
     if waiting := [entry.item.id for entry in live(status) if entry.item.claim is not Claim.DONE]:
         return f"Nothing can start. Unblock {some(waiting)}, or drop what is no longer wanted."
+    if paper := next((entry.item.id for entry in status.items if entry.on_paper), None):
+        return f"{paper} is done on paper only. Run {command('verify', paper)}."
     return "Every item is closed and proven. Run `goalloop report` for the review."
 
 
@@ -142,6 +197,8 @@ def _step_for(status: Status, entry: ItemStatus) -> str:
             f"Say how {name} is checked: under `## {name}` in {where}, write "
             f"``- [ ] WHAT measured by HOW verified by `COMMAND` ``. Then do the work and run {cycle}."
         )
+    if entry.verdict.closes and (held := cycles.why_open(status, entry)):
+        return f"{name} is {entry.verdict}, but {held}."
     if entry.verdict.closes:
         return f"{name} is {entry.verdict}. Run {cycle} to close it."
     if entry.verdict is Verdict.FAILED:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from goalloop.model.base import Claim, Finding, Verdict, error, note, warning
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import command
+from goalloop.model.work import Method
 from goalloop.rules.lint import live, live_criteria
 
 
@@ -23,7 +24,7 @@ def remedy(entry: ItemStatus) -> str:
 def unproven_done(status: Status) -> Iterator[Finding]:
     """No item that is claimed done is failed, unverified or weak."""
     for entry in status.items:
-        if entry.disproved:
+        if entry.disproved and not (entry.misses_policy and entry.verdict is Verdict.UNVERIFIED):
             message = f"{entry.item.id} is claimed done, but is {entry.verdict}: {entry.reason}."
             yield error(entry.item.at, message, fix=remedy(entry), subject=entry.item.id)
 
@@ -51,6 +52,16 @@ def unproven_requirement(status: Status) -> Iterator[Finding]:
             name = entry.requirement.id
             fix = f"Run {command('verify', name)}, add a criterion with `- req: {name}`, or have it reviewed or signed."
             yield warning(entry.requirement.at, f"{name} is {entry.verdict}: {entry.reason}.", fix=fix)
+
+
+def judged_only(status: Status) -> Iterator[Finding]:
+    """No proven item rests on nothing but the judge's opinion. A model can be wrong with great confidence."""
+    for entry in (entry for entry in live(status) if entry.verdict is Verdict.PROVEN):
+        if all(
+            one.criterion.method is Method.G2 and not (one.criterion.steps or one.statement) for one in entry.criteria
+        ):
+            message = f"{entry.item.id} is proven only by the judge's reading. Nothing of it was run."
+            yield warning(entry.item.at, message, fix="Add a criterion with a command.", subject=entry.item.id)
 
 
 def flaky(status: Status) -> Iterator[Finding]:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from goalloop.model.bank import SEMANTIC, WANTED
 from goalloop.model.base import GOAL, Claim, Location, Stop, Verdict
 from goalloop.model.records import Cycle, Failure, Result
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import are, count, some
 from goalloop.model.work import Home
+from goalloop.rules import closure, graph
 
 SAME_FAILURES = 3
 
@@ -126,10 +128,35 @@ def _is_deferred(entry: ItemStatus, cycle: Cycle) -> bool:
     return entry.verdict is not Verdict.FAILED and any(c.due and not _ran(c.result, cycle) for c in entry.criteria)
 
 
+def held_back(status: Status, entry: ItemStatus) -> str:
+    """Why the loop's controls keep an item open whatever its evidence, or ""."""
+    return ""
+
+
+def why_open(status: Status, entry: ItemStatus) -> str:
+    """Why a proven item cannot be closed, or ""."""
+    policy, task = status.project.settings.policy, entry.item.task
+    missing = closure.to_close(entry, policy)
+    if task and task.tier in ("T2", "T3") and (mark := task.marks.get(SEMANTIC)) and mark.text != WANTED[SEMANTIC]:
+        missing = missing or (SEMANTIC,)
+    if missing:
+        remedy = closure.remedy(entry.item.id, missing).rstrip(".")
+        return f"the {policy} policy also asks for {closure.lines(missing)}. {remedy}"
+    return held_back(status, entry)
+
+
+def in_dependency_order(status: Status) -> list[str]:
+    """Without the items of any circle."""
+    edges = {item.id: item.depends_on for item in status.project.items}
+    circling = {name for circle in graph.circles(edges) for name in circle}
+    return [name for wave in graph.waves({k: v for k, v in edges.items() if k not in circling}) for name in wave]
+
+
 def _closable(status: Status, selected: Sequence[ItemStatus], reopened: set[str], named: bool) -> list[str]:
     """Proven work whose dependencies are closed, or close with it. A blocked item closes only when it is named."""
     done = {entry.item.id for entry in status.items if entry.item.claim is Claim.DONE} - reopened
-    waiting = [e.item for e in selected if e.verdict.closes and (named or e.item.claim is not Claim.BLOCKED)]
+    proven = (entry for entry in selected if entry.verdict.closes and not why_open(status, entry))
+    waiting = [entry.item for entry in proven if named or entry.item.claim is not Claim.BLOCKED]
     closed: list[str] = []
     while ready := [i.id for i in waiting if i.id not in closed and (i.id in done or done.issuperset(i.depends_on))]:
         closed += ready
@@ -141,7 +168,7 @@ def _stop(status: Status, cycle: Cycle, left: Sequence[ItemStatus]) -> tuple[Sto
     if cycle.failures:
         return _failed(status.cycles, cycle)
     if left:
-        return _held_up(left)
+        return _held_up(status, left)
     if cycle.closed:
         return Stop.CHECKPOINT, f"{some(cycle.closed)} {are(len(cycle.closed))} proven and closed."
     if cycle.deferred:
@@ -166,11 +193,13 @@ def _failed(earlier: Sequence[Cycle], cycle: Cycle) -> tuple[Stop, str]:
     return Stop.FAILED_VERIFIER, reason
 
 
-def _held_up(left: Sequence[ItemStatus]) -> tuple[Stop, str]:
+def _held_up(status: Status, left: Sequence[ItemStatus]) -> tuple[Stop, str]:
     entry = next((entry for entry in left if not entry.waits_for_person), left[0])
     name = entry.item.id
     if entry.waits_for_person:
         return Stop.NEEDS_HUMAN, f"Only a person's part of {name} is left: {entry.reason}."
+    if entry.verdict.closes and (why := why_open(status, entry)):
+        return Stop.NEEDS_HUMAN if entry.item.task else Stop.BLOCKED, f"{name} is {entry.verdict}, but {why}."
     if entry.verdict.closes:
         why = "is marked blocked" if entry.item.claim is Claim.BLOCKED else "depends on work that is not closed"
         return Stop.BLOCKED, f"{name} is {entry.verdict}, but {why}."

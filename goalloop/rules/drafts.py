@@ -20,6 +20,7 @@ _DEFINITION = re.compile(
     r"^(?:export\s+(?:default\s+)?|pub\s+)?(?:async\s+)?(?:def|class|function|interface|type|enum|struct|fn|func)\s+(\w{3,})",
     re.M,
 )
+_TESTS = re.compile(r"\b(?:assert\w*|expect|describe|pytest|unittest|testing)\b|\bdef test_")
 _EDGE_CASES = {
     "an outside call": ("A time-out or a rate limit is reported and loses nothing", "A malformed response is refused"),
     "a handler": (
@@ -69,10 +70,14 @@ def _quoted(path: str) -> str:
 def _criteria(task: PlanTask, around: Surroundings) -> Iterator[str]:
     files = [(verb, path) for verb, path in task.files if verb not in ("read", "reference") and path[0] not in "/~"]
     sources = [path for verb, path in files if verb not in ("test", "delete") and "test" not in path.lower()]
+    written = "\n".join(block for block in re.split(r"(?m)^\s*```.*$", task.code) if not _TESTS.search(block))
+    if not files and not plans.is_trivial(task) and task.title:
+        # The project's general checks would pass with none of this work done.
+        yield f"[MANUAL] {task.title} is done as this task describes"
     for verb, path in files:
         name, there = code(path), around.text(path)
         new = [
-            word for word in _DEFINITION.findall(task.code) if word not in there and not word.lower().startswith("test")
+            word for word in _DEFINITION.findall(written) if word not in there and not word.lower().startswith("test")
         ]
         if re.search(r"[*?<{]", path):
             yield f"[MANUAL] The files {name} are as this task describes"
@@ -94,7 +99,7 @@ def _criteria(task: PlanTask, around: Surroundings) -> Iterator[str]:
     if tools.test.endswith("pytest") and tests:
         yield _line("The task's tests pass", "test results", f"{tools.test} -q {' '.join(map(_quoted, tests))}")
     elif tools.test and (
-        re.search(r"(?i)\b(?:py)?tests?\b", task.prose + task.code) or (language and not plans.is_trivial(task))
+        re.search(r"(?i)\b(?:py)?tests?\b", task.prose + task.code) or (has_code and not plans.is_trivial(task))
     ):
         yield _line("The test suite passes", "test results", tools.test)
     for what, how, command, word in (

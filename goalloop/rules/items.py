@@ -1,12 +1,15 @@
 """An item's verdict: the worst of its criteria's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from goalloop.model.bank import Closure
 from goalloop.model.base import Claim, Grade, Location, Severity, Verdict
 from goalloop.model.project import Project
 from goalloop.model.status import CriterionStatus, ItemStatus
 from goalloop.model.words import some
 from goalloop.model.work import Item
+from goalloop.rules import closure, graph
 from goalloop.rules.verdicts import RANK, Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
 
 
@@ -17,7 +20,25 @@ def judge_items(project: Project, facts: Facts) -> list[ItemStatus]:
     # If the file of criteria is unreadable, any item may have more of them than are known.
     lost = next((f.at for f in errors if f.code == "unreadable" and f.at.path == project.file("verifier.md")), None)
     done = {item.id for item in project.items if item.claim is Claim.DONE}
-    return [_judge(item, facts, misread.get(item.id) or lost, done) for item in (*project.items, project.whole)]
+    waiting = {item.id: item.depends_on for item in project.items if item.id not in done}
+    judged = []
+    for item in (*project.items, project.whole):
+        fault = misread.get(item.id) or lost
+        entry = _judge(item, facts, fault, done)
+        if item.task and item.claim is Claim.DONE:
+            entry = _with_closure(entry, closure.closure(item.task, project.settings.policy), misread=bool(fault))
+        if item.claim is Claim.BLOCKED:
+            entry = replace(entry, blockers=tuple(name for name in graph.roots(waiting, item.id) if name != item.id))
+        judged.append(entry)
+    return judged
+
+
+def _with_closure(entry: ItemStatus, found: Closure, *, misread: bool) -> ItemStatus:
+    """Records that meet the policy are E2: more than a bare claim, and never enough."""
+    if misread or not found.met or entry.verdict is not Verdict.UNVERIFIED:
+        return replace(entry, closure=found)
+    reason = f"its records meet the {found.policy} policy, but {entry.reason}"
+    return replace(entry, closure=found, verdict=Verdict.WEAK, grade=Grade.E2, reason=reason, on_paper=True)
 
 
 def _judge(item: Item, facts: Facts, misread: Location | None, done: set[str]) -> ItemStatus:

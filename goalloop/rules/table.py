@@ -8,7 +8,7 @@ from goalloop.model.base import Finding, Severity
 from goalloop.model.plans import Plan
 from goalloop.model.status import Status
 from goalloop.model.work import Criterion
-from goalloop.rules import claims, lint, plans
+from goalloop.rules import claims, closure, lint, plans
 
 T = TypeVar("T")
 Rule = Callable[[Status], Iterator[Finding]]
@@ -21,7 +21,9 @@ RULES: tuple[Rule, ...] = (
     claims.stale_done,
     claims.failing_goal,
     claims.unproven_requirement,
+    claims.judged_only,
     claims.flaky,
+    *closure.RULES,
     lint.repeated_id,
     lint.unknown_dependency,
     lint.dependency_cycle,
@@ -54,7 +56,7 @@ READING = {
     "unmatched-plans": "Every entry of `plans` in goalloop.yml matches a file.",
 }
 
-STRICT = frozenset(("stale-done",))
+STRICT = frozenset(("stale-done", "paper-trail"))
 """Warnings that `--strict` makes errors."""
 
 
