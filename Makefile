@@ -21,7 +21,7 @@ wheel: .venv/ready
 	$(BIN)/python scripts/check_install.py
 
 docs: .venv/ready
-	$(BIN)/python scripts/build_findings.py
+	$(BIN)/python scripts/build_tables.py
 
 reports: .venv/ready
 	$(BIN)/python scripts/build_reports.py

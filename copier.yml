@@ -32,6 +32,8 @@ _exclude:
     /completion-packet.md
     /safety-control.md
     /operability-handoff.md
+    /forms/architecture.md
+    /forms/decision-record.md
     /forms/stage-review.md
     /forms/artifact-card.md
     /forms/repo-study-card.md

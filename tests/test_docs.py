@@ -13,9 +13,9 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
 
-def test_the_list_of_findings_is_current():
-    wanted = runpy.run_path(str(CHECKOUT / "scripts/build_findings.py"))["text"]()
-    assert (CHECKOUT / "docs/findings.md").read_text() == wanted, "run `make docs`"
+def test_the_generated_tables_are_current():
+    for path, wanted in runpy.run_path(str(CHECKOUT / "scripts/build_tables.py"))["pages"]().items():
+        assert path.read_text() == wanted, "run `make docs`"
 
 
 def commands(group, prefix=""):

@@ -26,6 +26,7 @@ REVIEWED = {"questions", "forms/cycle-review", "forms/adversarial-review", "form
 STAGED = {
     *("requirement-coverage", "stage-plan", "verifier-change-request", "completion-packet", "safety-control"),
     *("operability-handoff", "forms/stage-review", "forms/artifact-card", "forms/repo-study-card"),
+    *("forms/architecture", "forms/decision-record"),
 }
 # Between them: every profile, scale and kind.
 LOOPS = {

@@ -3,9 +3,8 @@
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from goalloop.actions.load import Survey
@@ -50,17 +49,6 @@ class _Judged:
     exit: int | None
     seconds: float
     log: str
-
-
-@contextmanager
-def recording(before: Survey, kind: str, criteria: Sequence[Criterion] = (), run: str = "") -> Iterator[ledger.Writer]:
-    """A new run of the ledger. The caller holds the lock."""
-    if run and not ledger.RUN_ID.fullmatch(run):
-        raise GoalloopError(f"{run!r} is not a run id. Leave `run_id` out, and one is made.")
-    folder = inside(before.status.project.folder, ledger.FOLDER)
-    content = before.tree.summary(criteria)
-    with ledger.Writer(folder, run or ledger.new_run_id(), kind, content, before.status.runs) as writer:
-        yield writer
 
 
 def write_log(before: Survey, name: str, text: str) -> str:

@@ -1,23 +1,25 @@
 """One cycle: verify a work package, close what is proven, update the loop's files, select the next work and stop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from goalloop.actions import attempts, checks, judging
-from goalloop.actions.load import Survey, assess, failure_excerpts, named, survey
+from goalloop.actions import attempts, checks, judging, questioning
+from goalloop.actions.cycle_files import write_claims, write_pages
+from goalloop.actions.load import Survey, named, reassess, survey
+from goalloop.actions.recording import recording
 from goalloop.actions.writing import Edits, locked
-from goalloop.formats import backlog, bank, blocks, plan, requirements
-from goalloop.formats import progress as pages
+from goalloop.evidence import files, ledger
+from goalloop.evidence.judge import NoJudgementError
+from goalloop.formats import reviews
 from goalloop.formats.project import find_project
-from goalloop.formats.text import Document
 from goalloop.model.bank import Mark
 from goalloop.model.base import Claim, GoalloopError, Location, Stop
-from goalloop.model.project import Project
-from goalloop.model.records import Cycle
+from goalloop.model.records import Cycle, Event
 from goalloop.model.status import ItemStatus, Status
-from goalloop.model.work import Criterion, Home, Item
-from goalloop.rules import closure, cycles
+from goalloop.model.work import Criterion, Item
+from goalloop.rules import closure, cycles, drift, stops
+from goalloop.rules.people import scope
 
 
 def cycle(
@@ -33,19 +35,14 @@ def cycle(
     folder = find_project(Path(project))
     items = [items] if isinstance(items, str) else items
     with locked(folder):
-        before = survey(folder)
+        before, edits = survey(folder), Edits(folder)
         status = before.status
         selected = _selected(status, items)
-        rechecks = cycles.to_recheck(status, selected)
-        needed = _criteria_of(status, selected, asked=selected if items else status.project.state.selected)
-        lapsed = [c.criterion for entry in rechecks for c in entry.criteria if c.due and not c.criterion.on_request]
-        meanings = [c for entry in (*map(status.by_id.__getitem__, selected), *rechecks) for c in entry.criteria]
-        if cycles.is_last(status, selected):
-            needed += [criterion.criterion for criterion in status.whole.criteria if criterion.due]
-            meanings += [*status.whole.criteria, *(entry.check for entry in status.requirements if entry.check)]
-        to_judge = [entry.criterion for entry in meanings if entry.to_judge]
-        edits = Edits(folder)
-        with checks.recording(before, "cycle", needed + lapsed + to_judge, run_id or "") as writer:
+        halted = stops.halt(status, _drift(before, selected))
+        rechecks = [] if halted else cycles.to_recheck(status, selected)
+        asked = selected if items else status.project.state.selected
+        needed, lapsed, to_judge = ([], [], []) if halted else _work(status, selected, asked, rechecks)
+        with recording(before, "cycle", needed + lapsed + to_judge, run_id or "") as writer:
             seconds = status.project.settings.budget if budget is None else budget
             results = checks.Checks(before, writer, jobs, progress).run(needed, lapsed, seconds)
             # There is no point in paying for a reading of work that does not run.
@@ -53,6 +50,8 @@ def cycle(
             _, unjudged = judging.judge_criteria(
                 before, writer, [c for c in to_judge if c.item not in failing], progress
             )
+            # Read afresh: the files may have been edited while the checks ran.
+            checked = survey(folder)
             begun = Cycle(
                 run=writer.id,
                 started=status.now,
@@ -60,9 +59,9 @@ def cycle(
                 reason="".join(f" Could not judge {name}: {why}." for name, why in list(unjudged.items())[:1]),
                 selected=selected,
                 rechecked=tuple(entry.item.id for entry in rechecks),
+                drift=_drift(checked, selected, repeated=stops.repeats(status, results)),
             )
-            # Read afresh: the files may have been edited while the checks ran.
-            record = _conclude(survey(folder), begun, edits, by_name=bool(items))
+            record = _conclude(checked, begun, writer, edits, progress, by_name=bool(items))
             edits.promise(writer.id)
             writer.cycle(record)
         edits.apply()
@@ -85,84 +84,114 @@ def _selected(status: Status, items: Sequence[str]) -> tuple[str, ...]:
     return cycles.selection(status)
 
 
-def _criteria_of(
-    status: Status, selected: Sequence[str], asked: Sequence[str] | Mapping[str, object]
-) -> list[Criterion]:
-    runnable = (c.criterion for name in selected for c in status.by_id[name].criteria if c.runnable)
-    return [criterion for criterion in runnable if not criterion.on_request or criterion.item in asked]
+def _work(
+    status: Status, selected: Sequence[str], asked: Collection[str], rechecks: Sequence[ItemStatus]
+) -> tuple[list[Criterion], list[Criterion], list[Criterion]]:
+    """What must run, what may run while there is time, and what goes to the judge."""
+    own = [one for name in selected for one in status.by_id[name].criteria]
+    earlier = [one for entry in rechecks for one in entry.criteria]
+    needed = [c.criterion for c in own if c.runnable and (not c.criterion.on_request or c.criterion.item in asked)]
+    if cycles.is_last(status, selected):
+        needed += [one.criterion for one in status.whole.criteria if one.due]
+        own += [*status.whole.criteria, *(entry.check for entry in status.requirements if entry.check)]
+    lapsed = [one.criterion for one in earlier if one.due and not one.criterion.on_request]
+    return needed, lapsed, [one.criterion for one in (*own, *earlier) if one.to_judge]
 
 
-def _conclude(checked: Survey, begun: Cycle, edits: Edits, *, by_name: bool) -> Cycle:
+def _drift(now: Survey, selected: Sequence[str], *, repeated: bool = False) -> tuple[str, ...]:
+    return tuple(drift.found(now.status, selected, _outside(now, selected), repeated=repeated))
+
+
+def _outside(now: Survey, selected: Sequence[str]) -> list[str]:
+    """The files that changed since the last cycle or the freeze, and that no selected item names."""
+    status, tree, settings = now.status, now.tree, now.status.project.settings
+    items = [status.by_id[name].item for name in selected if name in status.by_id]
+    last = next(
+        (run for run in reversed(status.runs) if not run.damage and (run.cycle or run is status.control.freeze)), None
+    )
+    if last is None or not items or not all(item.files for item in items):
+        return []
+    globs = (*(path for item in items for path in item.files), *settings.protect, *settings.keep)
+    globs += tuple(path for item in items for criterion in item.criteria for path in criterion.inputs if path[0] != "!")
+    named_by_checks = {tree.shown(path) for item in items for one in item.criteria for path in tree.named_by(one)}
+    own, changed = files.matcher(globs), now.facts.changed(scope("", ()), last)
+    return [path for path in changed if path not in named_by_checks and not own(path) and not own(tree.from_root(path))]
+
+
+def _conclude(
+    checked: Survey, begun: Cycle, writer: ledger.Writer, edits: Edits, progress: checks.Progress, *, by_name: bool
+) -> Cycle:
     status, project = checked.status, checked.status.project
     record, claims = cycles.conclude(status, begun, by_name)
-    tasks = [status.by_id[name] for name in record.closed if status.by_id[name].item.task]
-    for entry in tasks:
+    for entry in (status.by_id[name] for name in record.closed if status.by_id[name].item.task):
         attempts.functional(status, entry, record.run, edits, recommended="done")
         attempts.settle_bug(entry.item, edits)
-    items = tuple(
+    # A drop that waits for approval stays in the file, as the request that it is.
+    asked = {change.subject for change in status.control.changes if f"item:{change.subject}" not in checked.terms}
+    write_claims(project, {name: claim for name, claim in claims.items() if name not in asked}, edits)
+    items = (
         _as_written(status.by_id[item.id], claims[item.id]) if item.id in claims else item for item in project.items
     )
-    project = replace(project, items=items)
-    record = replace(
-        cycles.with_outlook(assess(project, status.runs, checked.tree), record),
-        number=len(project.typed_cycles) + len(status.cycles) + 1,
-        diagnosis=f"reviews/diagnosis-{record.run}.md" if record.stop is Stop.SAME_FAILURE else "",
-    )
+    after = reassess(checked, replace(project, items=tuple(items)))
+    record = stops.with_stage(after.status, record)
+    events: tuple[Event, ...] = ()
+    if record.stage is not None and (stage := after.status.control.stage):
+        events = (Event(run=record.run, name="stage", subject=str(record.stage), fingerprint=stage.basis),)
+        writer.note(events[0])
+        edits.put_bytes(
+            reviews.path("stage-review", record.run),
+            reviews.stage_review(after.status, stage, record).encode(errors="replace"),
+        )
+        after = _with_run(after, record.run, events=events)
+    if project.settings.scale >= 2 and (fresh := questioning.uncovered(status, record.closed)):
+        record = replace(record, reason=record.reason + _question(checked, fresh, writer, edits, progress))
+    record = _completed(after.status, record)
     selection = dict.fromkeys(record.next, Location(project.file("state.md")))
-    project = replace(project, state=replace(project.state, selected=selection))
-    runs = [replace(run, cycle=record, finished=True) if run.id == record.run else run for run in status.runs]
-    write_claims(project, claims, edits)
-    _write_pages(Survey(assess(project, runs, checked.tree), checked.tree), edits)
+    project = replace(after.status.project, state=replace(project.state, selected=selection))
+    write_pages(
+        _with_run(
+            replace(after, status=replace(after.status, project=project)), record.run, cycle=record, finished=True
+        ),
+        edits,
+    )
     return record
+
+
+def _with_run(after: Survey, name: str, **fields: object) -> Survey:
+    """As it will be once this run's last records are written."""
+    runs = [replace(run, **fields) if run.id == name else run for run in after.status.runs]  # type: ignore[arg-type]
+    return reassess(after, after.status.project, runs)
+
+
+def _question(
+    checked: Survey, closed: Sequence[str], writer: ledger.Writer, edits: Edits, progress: checks.Progress
+) -> str:
+    attacks, fault = {}, ""
+    try:
+        attacks = questioning.attack(checked, closed, progress) if checked.status.project.settings.judge else {}
+    except NoJudgementError as problem:
+        fault = f" Could not judge its review: {problem.why}."
+    return (
+        f"{fault} Finish its review in {questioning.write_round(checked.status, closed, attacks, writer, edits).path}."
+    )
+
+
+def _completed(after: Status, record: Cycle) -> Cycle:
+    last = after.cycles[-1] if after.cycles else None
+    then = drift.marks_at(after, last) if last else None
+    return replace(
+        cycles.with_outlook(after, record),
+        number=len(after.project.typed_cycles) + len(after.cycles) + 1,
+        diagnosis=f"reviews/diagnosis-{record.run}.md" if record.stop is Stop.SAME_FAILURE else "",
+        base=last.run if last and then else "",
+        marks=drift.difference(then or {}, drift.marks(after)),
+    )
 
 
 def _as_written(entry: ItemStatus, claim: Claim) -> Item:
     """An item as it will read once the cycle's edits are made."""
     item = replace(entry.item, claim=claim)
     if item.task and claim is Claim.DONE:
-        marks = {key: Mark(word, item.at) for key, word in closure.earned(entry).items()}
+        marks: Mapping[str, Mark] = {key: Mark(word, item.at) for key, word in closure.earned(entry).items()}
         return replace(item, task=replace(item.task, marks={**item.task.marks, **marks}, has_entry=True))
     return item
-
-
-def write_claims(project: Project, claims: Mapping[str, Claim], edits: Edits) -> None:
-    """Changes each claim in its home, and in a backlog row that refers to it."""
-    if claims and "backlog.md" in project.files:
-        edits.put(backlog.with_claims(edits.open(project.file("backlog.md")), claims))
-    for item in (project.by_id[name] for name in claims):
-        if item.home is Home.BANK:
-            edits.put(bank.with_status(edits.open(item.at.path), bank.word(claims[item.id])))
-        elif item.home is Home.PLAN:
-            write = requirements.with_claim if item.at.path.endswith(".json") else plan.with_claim
-            edits.put(write(edits.open(item.at.path), item.id.rpartition(":")[2], claims[item.id]))
-
-
-def _write_pages(after: Survey, edits: Edits) -> None:
-    status, project = after.status, after.status.project
-    record = status.cycles[-1]
-    shown = [status.by_id[name] for name in (*record.next, *record.selected) if name in status.by_id]
-    excerpts = failure_excerpts(status, [*shown, status.whole])
-
-    def page(name: str, title: str) -> Document:
-        return blocks.without_conflicts(edits.open(project.file(name), f"# {title}\n"))
-
-    # A memory bank on its own has no loop files, and gets none.
-    if project.files.keys() & {"state.md", "backlog.md", "goal.md"}:
-        edits.put(pages.state(page("state.md", "State"), status))
-        edits.put(pages.index(page("index.md", "Index"), status))
-        edits.put(pages.control(page("control.md", "Control"), status))
-        edits.put(pages.active_goal(page("active-goal.md", "Active Goal"), status, excerpts))
-    if record.diagnosis:
-        edits.put_bytes(record.diagnosis, pages.diagnosis(status, excerpts, _tried(after)).encode(errors="replace"))
-
-
-def _tried(after: Survey) -> tuple[str, ...] | None:
-    """The files that changed over the cycles which failed alike; None if some did and they cannot be named."""
-    status = after.status
-    first = next(run for run in status.runs if run.id == status.cycles[-cycles.SAME_FAILURES].run)
-    then = {result.key: result.fingerprint for result in first.results if not result.passed}
-    criteria = [c for item in status.project.by_id.values() for c in item.criteria if c.key in then]
-    if all(after.tree.fingerprint(criterion) == then[criterion.key] for criterion in criteria):
-        return ()
-    changes = after.tree.changes(first.content)
-    return tuple(sorted({path for criterion in criteria for path in changes(criterion)})) or None

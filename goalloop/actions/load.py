@@ -1,21 +1,24 @@
 """Reads a project and its ledger, and weighs one against the other. Runs no check and writes nothing."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from goalloop.evidence import git, ledger, logs, signatures
+from goalloop.evidence import audit, git, ledger, logs, protected, signatures
 from goalloop.evidence.fingerprint import Tree
 from goalloop.formats.project import find_project, read_project, settings_of
-from goalloop.formats.text import UnreadableError, inside, read_bytes
+from goalloop.formats.text import UnreadableError, inside, read, read_bytes, read_path
 from goalloop.model.base import GoalloopError, Verdict
-from goalloop.model.project import POLICIES, Project
+from goalloop.model.control import Control
+from goalloop.model.project import POLICIES, Project, Settings
 from goalloop.model.records import Result, Run
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import some
-from goalloop.rules import advice, items, requirements, table
+from goalloop.rules import advice, controls, freeze, items, requirements, table
 from goalloop.rules.authority import Authority
 from goalloop.rules.history import History
 from goalloop.rules.people import People
@@ -24,35 +27,99 @@ from goalloop.rules.verdicts import Facts
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    """A status, and the view of the files that it was computed from."""
+    """A status, and what it was computed from."""
 
     status: Status
     tree: Tree
+    facts: Facts
+    terms: Mapping[str, Any]  # what a freeze would record now; empty until there has been one
+
+    @property
+    def authority(self) -> Authority:
+        return self.facts.people.authority
 
 
-def load(path: str | Path = ".", *, policy: str | None = None) -> Status:
-    """What is claimed and what is proven in the project that holds `path`. `policy` stands in for the setting."""
-    return survey(find_project(Path(path)), policy=policy).status
+def load(path: str | Path = ".", *, policy: str | None = None, audit: bool = False) -> Status:
+    """What is claimed and what is proven in the project that holds `path`.
+
+    `policy` stands in for the setting. `audit` also searches git for lost runs and every log for secrets.
+    """
+    return survey(find_project(Path(path)), policy=policy, thorough=audit).status
 
 
-def survey(folder: Path, *, strict: bool = False, policy: str | None = None) -> Survey:
+def survey(
+    folder: Path, *, strict: bool = False, policy: str | None = None, base: str = "", thorough: bool = False
+) -> Survey:
     if policy and policy not in POLICIES:
         raise GoalloopError(f"{policy!r} is not a policy. Give one of {', '.join(POLICIES)}.")
-    settings = settings_of(folder)
+    written, runs = settings_of(folder), ledger.read(inside(folder, ledger.FOLDER))
+    authority = _authority(runs, written)
+    settings = freeze.settings_from(authority.terms, written)
     project = read_project(folder, replace(settings, policy=policy or settings.policy))
     if project.bank:
         missing = [cited.text for item in project.items if item.task for cited in item.task.missing]
         project = replace(project, bank=replace(project.bank, ignored=git.ignored(folder, missing)))
-    runs = ledger.read(inside(folder, ledger.FOLDER), len(project.typed_cycles))
     tree = Tree(project, {pair for run in runs if not run.damage for pair in run.outputs.items()})
-    return Survey(assess(project, runs, tree, strict=strict), tree)
+    lost = (audit.ever_lost(folder) if thorough else {}) | (audit.lost_runs(folder, base) if base else {})
+    control, terms = Control(lost=lost, fingerprint=tree.whole if thorough else ""), {}
+    if authority.freezes:
+        terms = present_terms(project, written, tree, authority.terms)
+        control = replace(control, changes=freeze.changes(project, authority.terms, terms, authority.disputed))
+        project = tree.project = freeze.enforced(project, authority.terms, terms)
+    runs = ledger.numbered(runs, len(project.typed_cycles))
+    return _assess(project, runs, tree, authority, control, terms, strict=strict)
 
 
-def assess(project: Project, runs: Sequence[Run], tree: Tree, *, strict: bool = False) -> Status:
-    history, now = History(runs), datetime.now(UTC)
-    authority = Authority(history, project.settings.executor, None, signatures.verify)
+def reassess(before: Survey, project: Project, runs: Sequence[Run] | None = None) -> Survey:
+    """The same files, as they will read with other claims or another last run."""
+    authority = before.authority if runs is None else _authority(runs, project.settings)
+    runs = before.status.runs if runs is None else runs
+    return _assess(project, runs, before.tree, authority, before.status.control, before.terms, strict=False)
+
+
+def _authority(runs: Sequence[Run], settings: Settings) -> Authority:
+    outside = None
+    if path := signatures.outside_file():
+        outside = frozenset(signatures.lines(read_path(path, f"{signatures.VARIABLE} ({path})").lines))
+    return Authority(History(runs), settings.executor, outside, signatures.verify)
+
+
+def listed_signers(folder: Path) -> list[str]:
+    return signatures.lines(read(folder, signatures.FILE).lines) if os.path.lexists(folder / signatures.FILE) else []
+
+
+def present_terms(project: Project, settings: Settings, tree: Tree, frozen: Mapping[str, Any]) -> dict[str, Any]:
+    guarded = protected.matching(tree, project.settings.protect)
+    kept = {
+        name: found
+        for name, found in protected.matching(tree, project.settings.keep).items()
+        if (name, found) not in tree.outputs
+    }
+    files = {f"file:{name}": found for name, found in guarded.items()}
+    files |= {f"keep:{name}": found for name, found in kept.items() if name not in guarded}
+    for kind in ("file", "keep"):
+        names = [name[5:] for name in frozen if name.startswith(f"{kind}:") and name not in files]
+        files |= {f"{kind}:{name}": found for name, found in protected.present(tree, names).items()}
+    return freeze.terms_of(project, settings, files, listed_signers(project.folder))
+
+
+def _assess(
+    project: Project,
+    runs: Sequence[Run],
+    tree: Tree,
+    authority: Authority,
+    control: Control,
+    terms: Mapping[str, Any],
+    *,
+    strict: bool,
+) -> Survey:
+    history, now = authority.history, datetime.now(UTC)
     changes = cache(lambda run: tree.changes(history.runs[run].content))
     filled = cache(tree.is_filled)
+    pending = next(
+        (f"{c.words[0].lower()}{c.words[1:]} without approval" for c in control.changes if c.is_protected), ""
+    )
+    baselines = {event.subject: event.outcome for event in history.events("baseline")}
     facts = Facts(
         history=history,
         people=People(authority, now.date()),
@@ -61,9 +128,10 @@ def assess(project: Project, runs: Sequence[Run], tree: Tree, *, strict: bool = 
         delivered=lambda item: bool(item.files) and all(map(filled, item.files)),
         leaves=tree.leaves,
         unmatched=cache(tree.unmatched),
-        tampered=lambda run: "",
-        baseline=lambda key: "",
+        tampered=lambda run: pending or (freeze.tampering(run, authority.terms) if run.unapproved else ""),
+        baseline=lambda key: baselines.get(key, ""),
         has_judge=bool(project.settings.judge),
+        pending=pending,
     )
     judged = items.judge_items(project, facts)
     status = Status(
@@ -74,9 +142,13 @@ def assess(project: Project, runs: Sequence[Run], tree: Tree, *, strict: bool = 
         whole=judged[-1],
         requirements=tuple(requirements.judge_requirements(project, {entry.item.id: entry for entry in judged}, facts)),
         runs=tuple(runs),
+        control=control,
     )
+    leaks = cache(lambda: audit.leaks(project.folder, thorough=bool(control.fingerprint)))
+    status = replace(status, control=controls.control_of(status, facts.people, lambda: tree.whole, leaks))
     status = replace(status, findings=table.findings_of(status, strict=strict))
-    return replace(status, decisions=advice.decisions(status), next_action=advice.next_action(status))
+    status = replace(status, decisions=advice.decisions(status), next_action=advice.next_action(status))
+    return Survey(status, tree, facts, terms)
 
 
 def named(status: Status, names: Sequence[str]) -> list[ItemStatus]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from goalloop.actions import attempts, checks, judging
-from goalloop.actions.cycle import write_claims
+from goalloop.actions.cycle_files import write_claims
 from goalloop.actions.load import Survey, survey
+from goalloop.actions.recording import recording
 from goalloop.actions.writing import Edits, locked
 from goalloop.evidence.secrets import mask
 from goalloop.formats import bank, protocols, replies
@@ -14,7 +15,7 @@ from goalloop.model.bank import SEMANTIC, VERDICT, WANTED
 from goalloop.model.base import Claim, GoalloopError, Severity
 from goalloop.model.records import Event
 from goalloop.model.status import Coverage, ItemStatus, Status
-from goalloop.rules import closure, cycles
+from goalloop.rules import closure, controls, cycles
 
 _RED_TASK = """
 This work passed its checks. Your job is to find how it is wrong all the same: a requirement met in letter and not in
@@ -82,7 +83,7 @@ def _decide(
     )
     # Even a policy that asks for no semantic pass does not close over one that was made and found fault.
     doubted = tight and semantic not in ("", WANTED[SEMANTIC])
-    held = cycles.held_back(status, entry)
+    held = controls.held_back(status, entry)
     if verdict == "FAIL" or (tight and given.get(SEMANTIC) == "semantic-fail"):
         claim, reason = Claim.FAILED, entry.reason or "its adversarial pass found a fault"
     elif verdict != "PASS":
@@ -123,7 +124,7 @@ def verify_task(folder: Path, name: str, *, owner: str = "", jobs: int = 1, prog
         runnable = [one.criterion for one in entry.criteria if one.runnable]
         to_judge = [one.criterion for one in entry.criteria if one.to_judge]
         seen = attempts.artifacts(project)
-        with checks.recording(before, "task", runnable + to_judge) as writer:
+        with recording(before, "task", runnable + to_judge) as writer:
             checks.Checks(before, writer, jobs, progress).run(runnable)
             judging.judge_criteria(before, writer, to_judge, progress)
             kept = list(attempts.keep_artifacts(project, entry.item.id, writer.id, seen))
@@ -152,7 +153,7 @@ def red_pass(folder: Path, name: str, *, owner: str = "") -> Verification:
         )
         name = name if is_feature else entries[0].item.id
         said = _ask_red(before, entries, name)
-        with checks.recording(before, "task") as writer:
+        with recording(before, "task") as writer:
             writer.note(Event(name="semantic", subject=name, outcome=said[0], details=(said[1],)))
             if is_feature:
                 written = attempts.semantic(status, name, writer.id, said, edits, recommended="-")
@@ -204,7 +205,7 @@ def sync(folder: Path, name: str = "") -> tuple[Status, dict[str, str], dict[str
             raise GoalloopError(f"{bank.INDEX} does not list {name or 'any task'}. Check the id and the folder.")
         tasks, lifecycles = _promotions(status, name), _lifecycles(status, name)
         if tasks or lifecycles:
-            with checks.recording(before, "sync") as writer:
+            with recording(before, "sync") as writer:
                 for task, word in tasks.items():
                     writer.note(Event(name="sync", subject=task, outcome=word))
                     edits.put(bank.with_status(edits.open(status.by_id[task].item.at.path), word))

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from goalloop.actions import checks, judging
+from goalloop.actions import checks, judging, replay
 from goalloop.actions.load import named, survey
+from goalloop.actions.recording import Signer, recording, write_requests_now
 from goalloop.actions.writing import locked
-from goalloop.evidence import logs
+from goalloop.evidence import logs, signatures
 from goalloop.formats import junit
 from goalloop.formats.text import Document, read_path
 from goalloop.model.base import Claim, GoalloopError
@@ -51,6 +52,8 @@ def verify(
     jobs: int = 1,
     shard: tuple[int, int] = (1, 1),
     dry_run: bool = False,
+    baseline: str | None = None,
+    signer: Signer | None = None,
     progress: checks.Progress = checks.print_progress,
 ) -> Verified:
     if dry_run:
@@ -58,11 +61,17 @@ def verify(
     with locked(folder):
         before = survey(folder)
         plan = _plan(before.status, items, stale, shard)
+        commit = "" if baseline is None else replay.baseline_commit(before.status, baseline)
+        if signer and signer.key:
+            signatures.sign(signer.key, "trial")
+        write_requests_now(before)
         if not (plan.chosen or plan.to_judge):
             return plan
-        with checks.recording(before, "verify", plan.chosen + plan.to_judge) as writer:
+        with recording(before, "verify", plan.chosen + plan.to_judge, signer=signer) as writer:
             results = checks.Checks(before, writer, jobs, progress).run(plan.chosen)
             judged, unjudged = judging.judge_criteria(before, writer, plan.to_judge, progress)
+        if commit:
+            replay.baseline(survey(folder), commit, plan.chosen, progress)
         return replace(plan, status=survey(folder).status, results=(*results, *judged), unjudged=unjudged)
 
 
@@ -123,7 +132,7 @@ def attach(folder: Path, name: str, file: Path) -> Verified:
         criteria = [criterion for criterion in criteria if not criterion.manual]
         if not criteria:
             raise GoalloopError(f"{name} has no criterion that a log can support. Write one in verifier.md first.")
-        with checks.recording(before, "attach", criteria) as writer:
+        with recording(before, "attach", criteria) as writer:
             log = checks.write_log(before, f"{writer.id}-1", logs.bounded(f"Attached: {file.name}\n{document.text}"))
             results = tuple(
                 Result(

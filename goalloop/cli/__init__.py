@@ -19,6 +19,8 @@ _MODULES = {
     "work": ("verify", "attach", "cycle"),
     "plans": ("plan",),
     "bank": ("task",),
+    "people": ("freeze", "enrol", "approve", "review", "sign", "waive"),
+    "finish": ("question", "replay", "packet"),
     "deliver": ("deliver",),
 }
 

@@ -9,7 +9,8 @@ from goalloop.actions.load import survey
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
 from goalloop.model.base import Claim, Severity
-from goalloop.model.status import Coverage, ItemStatus, Status
+from goalloop.model.control import Opening
+from goalloop.model.status import Coverage, ItemStatus, Status, grade_words
 from goalloop.model.words import clip, count, some
 from goalloop.rules import closure
 
@@ -42,6 +43,14 @@ def status(policy: str | None, everything: bool, as_json: bool) -> int:
     return 0
 
 
+def _print_gates(found: Status, everything: bool) -> None:
+    gates = [gate for gate in found.control.gates if everything or gate.state_now is not Opening.NOT_APPLICABLE]
+    if everything or found.project.settings.scale >= 2:
+        say()
+        rows = [(gate.name, Word(f"{gate.state_now}{' unsigned' * gate.unsigned}"), gate.reason_now) for gate in gates]
+        output.columns([("gate", "state", "why, or what would open it"), *rows])
+
+
 def _print_basis(found: Status) -> None:
     if found.project.bank:
         say(closure.policy_sentence(found))
@@ -57,6 +66,11 @@ def _print_outlook(found: Status, most: int | None) -> None:
         if len(entries[:most]) < len(entries):
             say(f"  and {len(entries) - len(entries[:most]):,} more; --all lists them.")
     lines = []
+    if stage := found.control.stage:
+        lines.append(
+            f"Stage {stage.stage.number} ({clip(stage.stage.objective, 60)}) {'needs:' if stage.lacks else 'can end.'}"
+        )
+        lines += [f"  {lack}" for lack in stage.lacks]
     if found.requirements:
         counted = Counter(entry.coverage for entry in found.requirements)
         claims = Counter(entry.requirement.claim for entry in found.requirements if entry.requirement.claimed_at)
@@ -104,7 +118,7 @@ def _print_items(found: Status, most: int | None) -> None:
             entry.item.id,
             "-" if entry is found.whole else entry.item.claim.value,
             Word(entry.verdict),
-            "-" if entry.grade is None else entry.grade.name,
+            grade_words(entry.grade, entry.unsigned) or "-",
             clip(entry.item.title, 60),
         )
         for entry in entries
@@ -119,16 +133,18 @@ def _print_items(found: Status, most: int | None) -> None:
 
 @click.command()
 @click.option("--strict", is_flag=True, help="Also fail on work that is done but stale, or done on paper only.")
+@click.option("--base", default="", metavar="REF", help="Also fail if a run that REF has is gone or changed.")
 @options.policy
 @options.everything
 @options.as_json
-def check(strict: bool, policy: str | None, everything: bool, as_json: bool) -> int:
+def check(strict: bool, base: str, policy: str | None, everything: bool, as_json: bool) -> int:
     """List every fault in the files, and every claim that the evidence does not bear out."""
-    found = survey(options.project(), strict=strict, policy=policy).status
+    found = survey(options.project(), strict=strict, policy=policy, base=base).status
     if as_json:
         output.emit(payloads.status(found))
     else:
         output.findings(found.findings, None if everything else 5)
+        _print_gates(found, everything)
         say("\n" * bool(found.findings), found.summary, f" Found {output.tally(found.findings)}.")
         if found.project.bank:
             _print_basis(found)

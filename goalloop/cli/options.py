@@ -1,6 +1,8 @@
 """Options and arguments that several commands share."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,6 +20,17 @@ jobs = click.option(
     help="Run N commands at once, if they share no state.",
 )
 packaged = click.option("--packaged", is_flag=True, help="Use goalloop's own notebook, not the project's copy.")
+
+
+def signer(command: Callable[..., Any], *, required: bool = True) -> Callable[..., Any]:
+    command = click.option("--key", type=Path, metavar="FILE", help="Their SSH key, to sign with.")(command)
+    return click.option("--as", "name", required=required, metavar="NAME", help="In whose name it is recorded.")(
+        command
+    )
+
+
+def optional_signer(command: Callable[..., Any]) -> Callable[..., Any]:
+    return signer(command, required=False)
 
 
 def base() -> Path:

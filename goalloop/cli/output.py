@@ -47,10 +47,12 @@ def warn(text: object) -> None:
     click.echo(_styled(text), err=True)
 
 
+def enveloped(payload: Mapping[str, object]) -> dict[str, object]:
+    return {"schema": 1, "tool": "goalloop", **payload}
+
+
 def emit(payload: Mapping[str, object]) -> None:
-    sys.stdout.write(
-        json.dumps({"schema": 1, "tool": "goalloop", **payload}, indent=2 if sys.stdout.isatty() else None) + "\n"
-    )
+    sys.stdout.write(json.dumps(enveloped(payload), indent=2 if sys.stdout.isatty() else None) + "\n")
 
 
 def shown(path: Path) -> str:

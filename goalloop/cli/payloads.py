@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import asdict
 
 from goalloop.model.base import Finding, Grade
+from goalloop.model.control import Control
+from goalloop.model.packet import Packet
 from goalloop.model.plans import Plan
 from goalloop.model.records import Cycle, Source
 from goalloop.model.status import CriterionStatus, ItemStatus, Status
@@ -11,6 +13,8 @@ from goalloop.model.work import Criterion
 from goalloop.rules import closure
 
 Json = dict[str, object]
+
+_INNER = ("items", "claimed_done", "proven", "base", "marks")
 
 
 def _grade(grade: Grade | None) -> str | None:
@@ -74,6 +78,48 @@ def item(entry: ItemStatus) -> Json:
     }
 
 
+def _control(control: Control, *, now: bool) -> Json:
+    """With `now`, a gate whose stage has not come does not apply."""
+    gates = [
+        {
+            "name": gate.name,
+            "state": gate.state_now if now else gate.state,
+            "reason": gate.reason_now if now else gate.reason,
+        }
+        | {"stage": gate.stage, "unsigned": gate.unsigned}
+        for gate in control.gates
+    ]
+    stages = [
+        {"stage": one.stage.number, "ended": one.ended, "needs": one.needs.name, "lacks": one.lacks}
+        for one in control.stages
+    ]
+    return {"frozen": control.freeze is not None, "signers": control.signed, "gates": gates, "stages": stages}
+
+
+def packet(status: Status, found: Packet) -> Json:
+    criteria = [
+        {**criterion(one.entry), "evidence": one.evidence, "runner": one.runner or None, "risk": one.risk}
+        for one in found.lines
+    ]
+    waivers = [
+        {"id": one.about, "owner": one.statement.by, "holds": one.holds, "unsigned": one.unsigned}
+        | {name: getattr(one.statement, name) for name in ("risk", "blast_radius", "rollback", "expires")}
+        for one in found.waivers
+    ]
+    return {
+        "decision": found.decision,
+        "missing": [{**asdict(gap), "at": str(gap.at)} for gap in found.gaps],
+        "summary": asdict(status.summary),
+        "commit": status.commit or None,
+        "fingerprint": status.control.fingerprint,
+        "policy": status.project.settings.policy,
+        "criteria": criteria,
+        **_control(status.control, now=False),
+        "waivers": waivers,
+        "acknowledged": {name: run.by for name, run in status.control.acknowledged.items()},
+    }
+
+
 def policy(found: Status) -> Json:
     done = sum(entry.closure is not None for entry in found.items)
     return {"name": found.project.settings.policy, "done": done, "met": closure.tally(found)}
@@ -102,6 +148,7 @@ def status(found: Status) -> Json:
             }
             for entry in found.requirements
         ],
+        **_control(found.control, now=True),
         "decisions": [{**asdict(decision), "at": str(decision.at)} for decision in found.decisions],
         "findings": findings(found.findings),
     }
@@ -126,7 +173,7 @@ def plan(read: Plan) -> Json:
 
 
 def cycle(record: Cycle, after: Status) -> Json:
-    fields = {name: value for name, value in asdict(record).items() if name not in ("items", "claimed_done", "proven")}
+    fields = {name: value for name, value in asdict(record).items() if name not in _INNER}
     return {
         **fields,
         "started": record.started.isoformat(timespec="seconds"),

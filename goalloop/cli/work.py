@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from goalloop.actions.load import excerpt, load
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
-from goalloop.model.base import GoalloopError, Verdict
+from goalloop.model.base import GoalloopError, Grade, Stop, Verdict
 from goalloop.model.records import Cycle
 from goalloop.model.status import CriterionStatus, Status
 from goalloop.model.words import clip, count, some
+from goalloop.rules.packet import BASELINES
 
 if TYPE_CHECKING:
     from goalloop.actions.verify import Verified
@@ -33,13 +34,21 @@ def _shard(context: click.Context, parameter: click.Parameter, value: str) -> tu
 @options.jobs
 @click.option("--shard", default="1/1", metavar="I/N", callback=_shard, help="Only share I of N of the commands.")
 @click.option("--dry-run", is_flag=True, help="List the commands, and run none.")
+@click.option(
+    "--baseline", is_flag=False, flag_value="", metavar="[REF]", help="Also run them on REF (default: the freeze)."
+)
+@options.optional_signer
 @options.as_json
-def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int], dry_run: bool, as_json: bool) -> int:
+def verify(items: tuple[str, ...], name: str | None, key: Path | None, dry_run: bool, as_json: bool, **how: Any) -> int:
     """Run criteria and record the evidence. Changes no status."""
+    from goalloop.actions.recording import Signer
     from goalloop.actions.verify import verify
 
+    if key and name is None:
+        raise click.UsageError("--key needs --as NAME.")
     with output.progress() as progress:
-        done = verify(options.project(), items, stale=stale, jobs=jobs, shard=shard, dry_run=dry_run, progress=progress)
+        signer = None if name is None else Signer(name, key)
+        done = verify(options.project(), items, dry_run=dry_run, signer=signer, progress=progress, **how)
     commands = list(dict.fromkeys(command for criterion in done.chosen for command in criterion.commands))
     code = 0 if dry_run or done.holds else 2 if replace(done, unjudged={}).holds else 1
     if as_json:
@@ -51,8 +60,14 @@ def verify(items: tuple[str, ...], stale: bool, jobs: int, shard: tuple[int, int
     print_failures(done.status, _judged(done))
     for entry in done.unfit:
         say(f"{entry.criterion.at}: {entry.criterion.id} was not run: {entry.obstacle}.")
-    for name, why in done.unjudged.items():
-        say(f"Could not judge {name}: {why}.")
+    for unjudged, why in done.unjudged.items():
+        say(f"Could not judge {unjudged}: {why}.")
+    for one in (one for one in _judged(done) if one.baseline and how["baseline"] is not None):
+        say(f"{one.criterion.id}: {BASELINES[one.baseline]}.")
+    if name and any(one.grade is Grade.E3 for one in _judged(done) if one.criterion.steps):
+        say(f"This run is only E3: {name} is the executor, or it lacks a valid signature from a listed key.")
+    if pending := done.status.control.changes:
+        say(f"{pending[0].words}, which is not approved. The frozen criteria were run.")
     if dry_run and done.to_judge:
         say(f"Would ask the judge about {some(criterion.id for criterion in done.to_judge)}.")
     if done.held_back:
@@ -188,6 +203,8 @@ def print_cycle(after: Status, record: Cycle) -> None:
         say(f"Closed: {some(record.closed)}")
     if record.deferred:
         say(f"Still stale, for lack of time: {some(record.deferred)}")
+    for one in record.drift if record.stop is not Stop.DRIFT else ():
+        say("Drift: ", one.partition(": ")[2], ".")
     if record.diagnosis:
         say("Diagnosis: ", record.diagnosis)
     say(after.summary)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from goalloop.evidence import files, git
 from goalloop.model.base import GoalloopError
-from goalloop.model.project import Project
+from goalloop.model.project import LOOP_FILES, Project
 from goalloop.model.records import Content
 from goalloop.model.work import Criterion
 
@@ -23,7 +23,7 @@ _NOTEBOOKS = "(?:cycle|review|coverage|evidence|packet|portfolio)"
 _OWN = re.compile(r"evidence/(?:ledger|logs)/|\.goalloop/tmp/")
 _BOOKKEEPING = re.compile(
     r"\.(?:goalloop|memory-bank|protocols|tasks)/|evidence/(?:ledger/|logs/|README\.md$)|(?:reviews|forms)/[^/]+\.md$|"
-    rf"notebooks/{_NOTEBOOKS}\.ipynb$|reports/(?:{_NOTEBOOKS}|cycles/\d{{8}}T[\w-]+)\.(?:ipynb|html)$"
+    rf"notebooks/{_NOTEBOOKS}\.ipynb$|reports/(?:{_NOTEBOOKS}|cycles/\d{{8}}T[\w-]+)\.(?:ipynb|html|json)$"
 )
 _WORD = re.compile(r"[^\s'\"`=:;,|&<>()]+")
 _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"|((?:\\ |\S)*\\ (?:\\ |\S)*)")
@@ -31,6 +31,7 @@ _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"|((?:\\ |\S)*\\ (?:\\ |\S)*)")
 _SUBCOMMAND = re.compile(
     r"(?<![\w.-])(make|go|cargo|npm|yarn|pnpm|docker|gradlew?|dotnet|-m)(?:\s+run)?\s+[a-z]+(?=[\s;&|)]|$)"
 )
+_REPORT_ENDINGS = (".csv", ".html", ".ipynb", ".json", ".pdf")
 _PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 
 _Scope = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]  # commands, inputs, deliverables
@@ -90,8 +91,17 @@ class Tree:
     def _is_bookkeeping(self) -> Callable[[str], bool]:
         names = {*self.project.files.values(), *self.project.plans}
         paths = {self._loop + name for name in names}
-        pages = [path.removesuffix(".ipynb") for path in self._listed if path.endswith(".ipynb")]
-        paths |= {page + ending for page in pages if self._is_page(page + ".html") for ending in (".ipynb", ".html")}
+        paths |= {self._loop + name for name in ("completion-packet.md", "verifier-change-request.md")}
+        # Whatever stands beside one of our pages under its name: review.ipynb, review.pdf, review.items.csv.
+        pages = [path[:-5] for path in self._listed if path.endswith(".html") and self._may_be_page(path)]
+        stems = tuple(f"{page}." for page in pages if self._is_page(f"{page}.html"))
+        folders = {posixpath.dirname(stem) for stem in stems}
+        paths |= (
+            {path for path in self._listed if path.startswith(stems) and path.endswith(_REPORT_ENDINGS)}
+            if stems
+            else set()
+        )
+        paths |= {posixpath.join(folder, "completion-packet.md") for folder in folders}
         skip = len(self._loop)
         beside = (path for path in self._listed if path.startswith(self._loop) and "/" not in path[skip:])
         paths |= {path for path in beside if path.endswith(".log") or (path.endswith(".json") and self._is_ours(path))}
@@ -102,6 +112,10 @@ class Tree:
             return None
         with (self.top / path).open("rb") as stream:
             return stream.read(100)
+
+    def _may_be_page(self, path: str) -> bool:
+        """Spares opening every page of a site."""
+        return path.endswith("index.html") or f"{path[:-5]}.ipynb" in self._hashes
 
     def _is_page(self, path: str) -> bool:
         return (self._start(path) or b"").startswith(PAGE_MARK)
@@ -120,7 +134,7 @@ class Tree:
         return {path: found for path in paths if (found := self.hash(path)) and (path, found) not in self.outputs}
 
     @cached_property
-    def _whole(self) -> str:
+    def whole(self) -> str:
         return _digest(self.content)
 
     def fingerprint(self, criterion: Criterion) -> str:
@@ -128,7 +142,7 @@ class Tree:
         if scope not in self._fingerprints:
             narrow, named = self._parts(scope)
             if narrow is None:
-                base, named = self._whole, {path: found for path, found in named.items() if path not in self.content}
+                base, named = self.whole, {path: found for path, found in named.items() if path not in self.content}
             else:
                 base, named = "", narrow | named
             self._fingerprints[scope] = _digest({"\0base": base, "\0root": self._root, **named})
@@ -172,6 +186,26 @@ class Tree:
             for path in below
             if (matches(path[len(self._root) :]) or "." in globs) and not (everything and self._is_bookkeeping(path))
         ]
+
+    def guarded(self, globs: tuple[str, ...]) -> list[str]:
+        """The files that these globs protect. What goalloop itself rewrites cannot be among them."""
+        ours = {self._loop + name for name in (*LOOP_FILES, *self.project.files.values(), *self.project.plans)}
+        written = tuple(
+            self._loop + folder for folder in ("reviews/", "reports/", ".protocols/", ".tasks/", ".memory-bank/tasks/")
+        )
+        return [
+            path
+            for path in self._matching(globs)
+            if path not in ours and not (path.startswith(written) and self._is_bookkeeping(path))
+        ]
+
+    def named_by(self, criterion: Criterion) -> list[str]:
+        """The files that its commands name, other than by naming the whole project."""
+        words = (word for command in criterion.commands for word in _words(command) if word.strip("./*"))
+        return [path for word in words for path in self.named(word)]
+
+    def from_root(self, shown: str) -> str:
+        return posixpath.normpath(self._loop + shown).removeprefix(self._root)
 
     def unmatched(self, globs: tuple[str, ...]) -> list[str]:
         return [one for one in globs if one[0] != "!" and not (self.named(one) or self._matching((one,)))]

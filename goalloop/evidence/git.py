@@ -37,9 +37,9 @@ def files(folder: Path, skipped: list[str]) -> list[str] | None:
     return found.split("\0")[:-1] if found else None
 
 
-def blobs(folder: Path, commit: str) -> dict[str, tuple[str, str]] | None:
+def blobs(folder: Path, commit: str, *paths: str) -> dict[str, tuple[str, str]] | None:
     """Each file of a commit below this folder, with its mode and hash."""
-    found = ask(folder, "ls-tree", "-r", "-z", "--end-of-options", commit)
+    found = ask(folder, "ls-tree", "-r", "-z", "--end-of-options", commit, *paths)
     if found is None:
         return None
     return {path: (meta[:6], meta[12:]) for meta, path in (line.split("\t", 1) for line in found.split("\0")[:-1])}

@@ -118,15 +118,20 @@ class Writer:
         self.append("cycle", {k: v for k, v in record.items() if k not in ("run", "started", "number")})
 
 
-def read(folder: Path, typed_cycles: int = 0) -> tuple[Run, ...]:
-    """Every run, ancestors first, with its chain checked. Cycles are numbered on from those typed by hand."""
+def read(folder: Path) -> tuple[Run, ...]:
+    """Every run, ancestors first, with its chain checked."""
     paths = sorted(folder.glob("*.jsonl"))
     runs = {run.id: run for path in paths if (run := _read_run(path))}
     for run in list(runs.values()):
         for parent, link in run.parents.items():
             if parent in runs and not runs[parent].damage and link and link not in runs[parent].hashes:
                 runs[parent] = replace(runs[parent], damage=f"it is no longer what the later run {run.id} saw")
-    ordered = list(_ancestors_first(runs))
+    return tuple(_ancestors_first(runs))
+
+
+def numbered(runs: Sequence[Run], typed_cycles: int) -> tuple[Run, ...]:
+    """Cycles are numbered on from those that were typed by hand."""
+    ordered = list(runs)
     for index, run in enumerate(ordered):
         if run.cycle and not run.damage:
             typed_cycles += 1

@@ -60,6 +60,12 @@ def mask(text: str) -> str:
     return re.sub(r"\S{20,}", lambda word: _mask_word(word[0]), text)
 
 
+def has_secret(text: str) -> bool:
+    """Only the shapes that leave no doubt. `token: expired` is masked to be safe, and is no finding."""
+    sure = any(value in text for value in _variables()) or _PRIVATE_KEY.search(text) or _SHAPES[-1].search(text)
+    return bool(sure) or any(_mask_word(word) != word for word in set(re.findall(r"\S{20,}", text)))
+
+
 def _mask_word(word: str) -> str:
     if not re.search(r"[\w-]{20}", word):
         return word

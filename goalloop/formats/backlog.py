@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from goalloop.formats import criteria, inline, values
 from goalloop.formats.markdown import Entry, Markdown, Table, set_box, set_cell
 from goalloop.formats.text import Document
-from goalloop.model.base import Claim, Finding, error, warning
-from goalloop.model.project import Row
+from goalloop.model.base import Claim, Finding, Row, error, warning
 from goalloop.model.work import Criterion, Item
 
 _ID = ("id", "itemid", "taskid", "key", "#", "no")

@@ -87,8 +87,16 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
     found = commands.find(body, block)
     fields = {"steps": found.steps, "doubt": found.doubt} | fields
     fields["unclear"] = fields.get("unclear") or found.unclear or _inverted(body, fields["steps"])
-    statement = inline.plain(found.statement)
-    parts = [item, statement, *sorted(fields.get("inputs", ())), "manual" if fields.get("manual") else ""]
+    # Emphasis that closed just before "verified by" was cut off with it.
+    statement = inline.plain(
+        found.statement + "**" * (found.statement.count("**") % 2 and " **" in f" {found.statement}")
+    )
+    parts = [
+        item,
+        re.sub(r"[*_]", "", statement).rstrip(".,;: "),
+        *sorted(fields.get("inputs", ())),
+        "manual" if fields.get("manual") else "",
+    ]
     for step in fields["steps"]:
         parts += [step.command, *(f"{expect.kind}{expect.compare}{expect.value}" for expect in step.expects)]
     key = hashlib.sha256("\0".join([*parts, fields["unclear"]]).encode(errors="replace")).hexdigest()[:20]

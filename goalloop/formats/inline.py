@@ -1,17 +1,18 @@
 """Markdown within one line: code spans, table cells, and text made safe to write."""
 
 import re
-import unicodedata
 from typing import NamedTuple
 
 from goalloop.model.words import code as code
+from goalloop.model.words import key_of
 
 _TICKS = re.compile(r"`+")
 _BAR = re.compile(r"(?<!\\)\|")
 _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(([^()\s]*)\)")
 _EMPHASIS = re.compile(r"(?<![\w*/\\])(\*{1,3}|~~|__(?!\w+__\.))(?=[^\s*/.])([^*]{1,500}?)(?<=\S)\1(?![\w*/])")
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
-_NOT_NAME = re.compile(r"[\W_]+")
+
+name = key_of
 
 
 class Span(NamedTuple):
@@ -109,11 +110,6 @@ def plain(text: str) -> str:
 
 def links(text: str) -> list[str]:
     return [match[2] for match in _LINK.finditer(text)]
-
-
-def name(text: str) -> str:
-    """How headings, keys and columns are matched: without case, spacing, `_` or emphasis."""
-    return _NOT_NAME.sub("", unicodedata.normalize("NFKC", text)).casefold()
 
 
 def escape(text: str) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from goalloop.formats import blocks, inline, values
 from goalloop.formats.markdown import Markdown
-from goalloop.model.base import Location
-from goalloop.model.project import Goal, Oracle, Question, Row, State
+from goalloop.model.base import Location, Row
+from goalloop.model.project import Goal, Oracle, Question, State
+from goalloop.model.words import digest
 from goalloop.model.work import Requirement
 
 _ORACLE_PARTS = {
@@ -17,6 +18,7 @@ _ORACLE_PARTS = {
     "evidence path": ("evidencepath", "evidence"),
     "independence": ("independence", "independencelevel"),
 }
+_LANES = {"red": "approve", "yellow": "propose", "green": "auto"}
 _SETTLED = ("answered", "approved", "resolved", "closed", "done", "decided", "rejected", "dropped", "withdrawn")
 
 
@@ -103,12 +105,24 @@ def read_oracles(page: Markdown) -> Iterator[Oracle]:
         if names & set(fields.cells):
             records.append((heading.text, fields))
     for name, row in records:
-        missing = (part for part, spellings in _ORACLE_PARTS.items() if _unfilled(row.get(*spellings)))
+        missing = (part for part, spellings in _ORACLE_PARTS.items() if values.is_unfilled(row.get(*spellings)))
         yield Oracle(name=inline.plain(name), at=row.at, missing=tuple(missing))
 
 
-def _unfilled(text: str) -> bool:
-    return inline.name(text) in ("", "tbd", "todo") and "`" not in text
+def digest_of(page: Markdown) -> str:
+    """Of its words, so that rewrapping, ticking or restyling them is no change."""
+    text = re.sub(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+(?:\[.\])?", " ", page.document.text)
+    return digest(*re.findall(r"\w+|[<>=%!]", re.sub(r"(?<!\w)_+|_+(?!\w)", " ", text)))
+
+
+def read_red_decisions(page: Markdown) -> Iterator[Question]:
+    """A decision in state.md that is labelled Red and still waits."""
+    for number, entry in enumerate(page.section("decisions").entries, 1):
+        text = inline.plain(entry.text)
+        if re.match(r"(?i)\W*red\b\W*[:\])(,—–-]", text) and (
+            entry.box == " " or re.search(r"(?i)\b(?:open|pending|awaiting|waiting)\b", text)
+        ):
+            yield Question(id=f"D{number}", text=text, at=page.document.at(entry.line), open=True, lane="red")
 
 
 def read_questions(page: Markdown) -> Iterator[Question]:
@@ -116,15 +130,19 @@ def read_questions(page: Markdown) -> Iterator[Question]:
     for number, row in enumerate(rows, 1):
         answer = row.get("answerorassumption", "answer")
         status = inline.name(row.get("status"))
-        lane = re.search("green|yellow|red", row.get("lane").lower())
+        words = re.findall(r"[a-z]+", f"{row.get('lane')} {row.get('authority')}".lower())
+        lane = next((lane for lane, authority in _LANES.items() if lane in words or authority in words), "")
         if row.get("question"):
             yield Question(
                 id=inline.plain(row.get("id")) or f"Q{number}",
                 text=inline.plain(row.get("question")),
                 at=row.at,
-                open=not status.startswith(_SETTLED) if status else not answer,
+                open=_is_open(status, answer, lane),
                 answer=answer,
-                lane=lane[0] if lane else "",
+                lane=lane,
+                capability=row.get("capability"),
+                expiry=values.day(row.get("expiry", "expires")),
+                reversal_cost="" if values.is_unfilled(row.get("reversalcost")) else row.get("reversalcost"),
             )
     for number, entry in enumerate(() if rows else page.entries, 1):
         if entry.box is not None or entry.text.endswith("?"):
@@ -132,6 +150,12 @@ def read_questions(page: Markdown) -> Iterator[Question]:
             at = page.document.at(entry.line)
             is_open = not entry.ticked if entry.box is not None else not answer
             yield Question(id=f"Q{number}", text=inline.plain(entry.text), at=at, open=is_open, answer=answer)
+
+
+def _is_open(status: str, answer: str, lane: str) -> bool:
+    """An assumption stays open whoever approved it, since it can expire."""
+    assumed = lane == "yellow" and "assum" in status
+    return assumed or not status.startswith(_SETTLED) if status else not answer
 
 
 def read_coverage(page: Markdown) -> Iterator[Requirement]:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from goalloop.formats import inline
 from goalloop.formats.text import Document, UnreadableError
-from goalloop.model.project import Row
+from goalloop.model.base import Row
 
 MAX_DEPTH = 32
 

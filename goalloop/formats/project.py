@@ -6,14 +6,28 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from goalloop.formats import backlog, bank, bank_pages, blocks, criteria, inline, loop, plan, requirements, verifier
+from goalloop.formats import (
+    backlog,
+    bank,
+    bank_pages,
+    blocks,
+    criteria,
+    inline,
+    loop,
+    papers,
+    plan,
+    requirements,
+    verifier,
+)
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.settings import read_settings
 from goalloop.formats.text import Document, UnreadableError, read
 from goalloop.model.base import GOAL, Claim, Finding, GoalloopError, Location, error, warning
+from goalloop.model.control import Papers
 from goalloop.model.plans import Plan
 from goalloop.model.project import LOOP_FILES, Project, Settings
 from goalloop.model.work import Home, Item, Requirement
@@ -65,6 +79,7 @@ class _Reader:
         self.folder = folder
         self.files = loop_files(folder)
         self.findings: list[Finding] = []
+        self._open = cache(self._opened)
 
     def guarded(self, action: Callable[[], T], otherwise: Callable[[], T]) -> T:
         try:
@@ -88,7 +103,7 @@ class _Reader:
         self.findings += found.findings if found else ()
         return found
 
-    def _open(self, path: str) -> Markdown:
+    def _opened(self, path: str) -> Markdown:
         document = read(self.folder, path)
         page = Markdown(document)
         if page.conflicts and blocks.without_conflicts(document) is document:
@@ -180,7 +195,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
             goal, objective=goal.objective or contract.objective, non_goals=contract.non_goals + goal.non_goals
         ),
         state=reader.page("state.md", lambda page: loop.read_state(page, known)),
-        items=tuple(_completed(item, checks, known) for item in items),
+        items=tuple(_completed(item, checks, known, folder / settings.root) for item in items),
         whole=Item(
             id=GOAL,
             title="The goal as a whole",
@@ -194,11 +209,16 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
             *reader.page("requirement-coverage.md", lambda page: list(loop.read_coverage(page))),
         ),
         oracles=reader.page("oracles.md", lambda page: tuple(loop.read_oracles(page))),
-        questions=reader.page("questions.md", lambda page: tuple(loop.read_questions(page))),
+        oracles_digest=reader.page("oracles.md", loop.digest_of),
+        questions=(
+            *reader.page("questions.md", lambda page: list(loop.read_questions(page))),
+            *reader.page("state.md", lambda page: list(loop.read_red_decisions(page))),
+        ),
+        papers=papers.read_papers(folder, settings.scale, reader, findings) if settings.scale >= 2 else Papers(),
         bank=memory,
         plans=tuple(dict.fromkeys((*named, *used))),
         typed_cycles=reader.page("index.md", loop.read_typed_cycles),
-        findings=tuple(findings),
+        findings=tuple(dict.fromkeys(findings)),
     )
 
 
@@ -226,9 +246,12 @@ def _one_home_each(items: Iterable[Item], findings: list[Finding]) -> list[Item]
     return list(found.values())
 
 
-def _completed(item: Item, checks: verifier.Verifier, known: Mapping[str, str]) -> Item:
+def _completed(item: Item, checks: verifier.Verifier, known: Mapping[str, str], root: Path) -> Item:
+    # A bare word such as `src` or `LICENSE` is a path only if there is one.
+    words = re.findall(r"`([\w-]{1,100})`", item.deliverable)
     return replace(
         item,
+        files=(*item.files, *(word for word in words if word not in item.files and os.path.lexists(root / word))),
         title=item.title or checks.titles.get(item.id) or inline.plain(item.deliverable),
         criteria=criteria.numbered(item.id, (*item.criteria, *checks.criteria.get(item.id, ()))),
         depends_on=tuple(known.get(name.casefold(), name) for name in item.depends_on),

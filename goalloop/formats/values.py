@@ -1,6 +1,8 @@
 """Small values as people spell them: statuses, grades, ids, paths and durations."""
 
 import re
+from contextlib import suppress
+from datetime import date, datetime
 
 from goalloop.formats import inline
 from goalloop.model.base import Claim, Grade
@@ -21,6 +23,7 @@ _SIGNS = {"✅": Claim.DONE, "✔": Claim.DONE, "✓": Claim.DONE, "☑": Claim.
 _NOTHING = frozenset(("", "none", "na", "tbd", "todo", "nil", "no", "nothing", "noneyet"))
 _PATH = re.compile(r"[\w.@~*?\[\]{}+-]*(?:/[\w.@~*?\[\]{}()+-]*)+|[\w*.-]*\w*\.[A-Za-z]\w{0,9}|Makefile|Dockerfile")
 _SECONDS = {"": 1, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
+_DATES = "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%d.%m.%Y|%d/%m/%Y|%m/%d/%Y|%d %B %Y|%d %b %Y|%B %d %Y|%b %d %Y|%d-%b-%Y".split("|")  # noqa: SIM905
 MAX_SECONDS = 7 * 24 * 3600
 
 
@@ -42,6 +45,23 @@ def grade(text: str) -> Grade | None:
 
 def is_empty(text: str) -> bool:
     return not text or (inline.name(text) in _NOTHING and "*" not in text and "." not in text.rstrip("."))
+
+
+def is_unfilled(text: str) -> bool:
+    """Whether a form's answer is missing. "None" is an answer."""
+    return inline.name(text) in ("", "tbd", "todo", "x") and "`" not in text
+
+
+def day(text: str) -> date | None:
+    """A date in a usual spelling. One such as 01/02/2026, which may be read two ways, is none."""
+    words = (
+        re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|,|[T ]\d\d:\d\d.*", "", inline.plain(text)).replace("Sept ", "Sep ").strip()
+    )
+    found = set()
+    for form in _DATES:
+        with suppress(ValueError):
+            found.add(datetime.strptime(words, form).date())
+    return found.pop() if len(found) == 1 else None
 
 
 def ids(text: str) -> tuple[str, ...]:

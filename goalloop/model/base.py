@@ -1,5 +1,6 @@
 """Places, findings and the words that the whole package shares."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
@@ -23,6 +24,18 @@ class Location:
 
     def __str__(self) -> str:
         return f"{self.path}:{self.line}"
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record of named cells. Names are lower case, with only letters and digits: `pass rule` is `passrule`."""
+
+    at: Location
+    cells: Mapping[str, str]
+
+    def get(self, *names: str) -> str:
+        """The first of these cells that is filled."""
+        return next((self.cells[name] for name in names if self.cells.get(name)), "")
 
 
 class Severity(StrEnum):

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
 from goalloop.model.bank import Bank
-from goalloop.model.base import Finding, Location
+from goalloop.model.base import Finding, Location, Row
+from goalloop.model.control import Papers
 from goalloop.model.work import Item, Requirement
 
 PROFILES = ("build", "research", "learning", "writing", "ops", "portfolio", "decision")
@@ -78,18 +80,6 @@ class State:
     next_candidate: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Row:
-    """A record of named cells. Names are lower case, with only letters and digits: `pass rule` is `passrule`."""
-
-    at: Location
-    cells: Mapping[str, str]
-
-    def get(self, *names: str) -> str:
-        """The first of these cells that is filled."""
-        return next((self.cells[name] for name in names if self.cells.get(name)), "")
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Oracle:
     name: str
@@ -105,6 +95,9 @@ class Question:
     open: bool
     answer: str = ""
     lane: str = ""  # green, yellow, red, or empty
+    capability: str = ""
+    expiry: date | None = None
+    reversal_cost: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +111,9 @@ class Project:
     whole: Item  # the reserved item GOAL
     requirements: tuple[Requirement, ...] = ()
     oracles: tuple[Oracle, ...] = ()
+    oracles_digest: str = ""  # of the words in oracles.md, whatever their layout
     questions: tuple[Question, ...] = ()
+    papers: Papers = field(default_factory=Papers)
     bank: Bank | None = None  # where the project has tasks
     plans: tuple[str, ...] = ()  # the paths of plans and requirement files
     typed_cycles: tuple[Row, ...] = ()  # rows of index.md that goalloop did not write
@@ -132,6 +127,10 @@ class Project:
     def root(self) -> Path:
         """Where commands run."""
         return (self.folder / self.settings.root).resolve()
+
+    @property
+    def is_build(self) -> bool:
+        return bool(self.settings.kind) or "build" in (self.settings.profile or self.goal.profile.lower() or ("build",))
 
     def file(self, name: str) -> str:
         return self.files.get(name, name)

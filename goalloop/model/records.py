@@ -52,6 +52,10 @@ class Act(StrEnum):
     WAIVER = "waiver"
     APPROVAL = "approval"
 
+    @property
+    def verb(self) -> str:
+        return {"acceptance": "sign", "waiver": "waive", "approval": "approve"}.get(self.value, self.value)
+
 
 class Standing(IntEnum):
     """How far a run's name can be relied on, least first."""

@@ -8,10 +8,16 @@ from functools import cached_property
 
 from goalloop.model.bank import Closure
 from goalloop.model.base import Claim, Finding, Grade, Location, Verdict
+from goalloop.model.control import Control
 from goalloop.model.project import Project
 from goalloop.model.records import Cycle, Result, Run, Statement
 from goalloop.model.words import are, count
 from goalloop.model.work import Criterion, Item, Method, Requirement
+
+
+def grade_words(grade: Grade | None, unsigned: bool) -> str:
+    """A grade as every output shows it."""
+    return " ".join(filter(None, ("" if grade is None else grade.name, "unsigned" * unsigned)))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -143,6 +149,7 @@ class Status:
     whole: ItemStatus  # the reserved item GOAL
     requirements: tuple[RequirementStatus, ...]
     runs: tuple[Run, ...] = ()  # ancestors first
+    control: Control = field(default_factory=Control)
     findings: tuple[Finding, ...] = ()  # worst first
     decisions: tuple[Decision, ...] = ()  # most urgent first
     next_action: str = ""
@@ -153,6 +160,13 @@ class Status:
     @cached_property
     def by_id(self) -> Mapping[str, ItemStatus]:
         return {entry.item.id: entry for entry in (*self.items, self.whole)}
+
+    def run(self, name: str) -> Run:
+        return self._runs[name]
+
+    @cached_property
+    def _runs(self) -> Mapping[str, Run]:
+        return {run.id: run for run in self.runs}
 
     @cached_property
     def criteria(self) -> tuple[CriterionStatus, ...]:

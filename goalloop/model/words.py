@@ -1,8 +1,12 @@
 """Phrases that messages, pages and generated files share."""
 
+import hashlib
 import re
 import shlex
+import unicodedata
 from collections.abc import Iterable
+
+_NOT_NAME = re.compile(r"[\W_]+")
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -37,3 +41,13 @@ def command(verb: str, *arguments: str) -> str:
 
 def are(number: int, singular: str = "is", plural: str = "are") -> str:
     return singular if number == 1 else plural
+
+
+def key_of(text: str) -> str:
+    """How headings, keys and columns are matched: without case, spacing, `_` or emphasis."""
+    return _NOT_NAME.sub("", unicodedata.normalize("NFKC", text)).casefold()
+
+
+def digest(*texts: str) -> str:
+    """A short hash of some texts, whatever their spacing."""
+    return hashlib.sha256("\0".join(" ".join(text.split()) for text in texts).encode(errors="replace")).hexdigest()[:20]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from goalloop.model.base import Claim, Finding, Severity, Stop, Verdict
 from goalloop.model.status import Coverage, Decision, ItemStatus, Status
 from goalloop.model.words import are, clip, command, count, some
-from goalloop.rules import claims, closure, cycles
+from goalloop.rules import claims, closure, controls, cycles, stops
 from goalloop.rules.lint import live
 
 
@@ -13,11 +13,13 @@ def decisions(status: Status) -> tuple[Decision, ...]:
     """One for each cause, most urgent first."""
     causes = (
         _broken_files,
+        _controls,
         _false_claims,
         _policy,
         _stuck,
         _questions,
         _people,
+        _stage,
         _blocked,
         _stale,
         _no_work,
@@ -39,7 +41,7 @@ def _about(entries: Sequence[ItemStatus], title: str, action: str) -> Iterator[D
 
 
 def _file_errors(status: Status) -> list[Finding]:
-    judged = ("unproven-done", "stale-done", "closure-unmet", "paper-trail")
+    judged = ("unproven-done", "stale-done", "closure-unmet", "paper-trail", "unapproved-change")
     return [found for found in status.findings if found.severity is Severity.ERROR and found.code not in judged]
 
 
@@ -50,6 +52,21 @@ def _broken_files(status: Status) -> Iterator[Decision]:
         yield Decision(
             title=title, detail=first.message, action=f"{first.fix} `goalloop check` lists all.", at=first.at
         )
+
+
+def _controls(status: Status) -> Iterator[Decision]:
+    yield from _from_findings(
+        status, "unapproved-change", "change to the frozen terms", "not approved", "changes to the frozen terms"
+    )
+    yield from _from_findings(status, "red-decision", "Red decision", "open")
+
+
+def _stage(status: Status) -> Iterator[Decision]:
+    current = status.control.stage
+    if current and current.lacks and not current.lacks[0].startswith("close "):
+        title = f"Stage {current.stage.number} waits for {'a person' if current.needs_person else 'its gates'}"
+        detail = f"Its work is closed. {count(len(current.lacks), 'thing is', 'things are')} left."
+        yield Decision(title=title, detail=detail, action=f"First: {current.lacks[0]}.", at=current.stage.at)
 
 
 def _false_claims(status: Status) -> Iterator[Decision]:
@@ -87,10 +104,10 @@ def _bugs(status: Status) -> Iterator[Decision]:
     yield from _from_findings(status, "unproven-requirement", "requirement", "short of a planned method")
 
 
-def _from_findings(status: Status, code: str, noun: str, state: str) -> Iterator[Decision]:
+def _from_findings(status: Status, code: str, noun: str, state: str, plural: str = "") -> Iterator[Decision]:
     if found := [finding for finding in status.findings if finding.code == code]:
         title, subjects = (
-            f"{count(len(found), noun)} {are(len(found))} {state}",
+            f"{count(len(found), noun, plural)} {are(len(found))} {state}",
             tuple(one.subject for one in found if one.subject),
         )
         yield Decision(title=title, detail=found[0].message, action=found[0].fix, at=found[0].at, subjects=subjects)
@@ -110,7 +127,7 @@ def _stuck(status: Status) -> Iterator[Decision]:
 
 def _questions(status: Status) -> Iterator[Decision]:
     asked = [question for question in status.project.questions if question.open and question.lane != "green"]
-    asked.sort(key=lambda question: question.lane != "red")
+    asked = [question for question in asked if question.id not in status.control.red]
     if asked:
         yield Decision(
             title=f"{count(len(asked), 'question')} {are(len(asked))} open",
@@ -169,6 +186,8 @@ def _no_checks(status: Status) -> Iterator[Decision]:
 def next_action(status: Status) -> str:
     if errors := _file_errors(status):
         return f"Mend {errors[0].at}: {errors[0].message} {errors[0].fix}"
+    if held := next((one for one in status.findings if one.code in ("unapproved-change", "red-decision")), None):
+        return f"{held.at}: {held.message} {held.fix}"
     if not status.items:
         return f"Add a row to {status.project.file('backlog.md')}: an id, a deliverable and the status `todo`."
     for missing, entries in closure.causes(status).items():
@@ -178,13 +197,23 @@ def next_action(status: Status) -> str:
         return f"{false.item.id} is claimed done, but is {false.verdict}. {claims.remedy(false)}"
     if chosen := cycles.selection(status):
         return _step_for(status, status.by_id[chosen[0]])
+    if unsigned := next(
+        (e for e in (*live(status), status.whole) if e.waits_for_person and e.item.claim is not Claim.TODO), None
+    ):
+        return f"{unsigned.item.id} is {unsigned.verdict}: {unsigned.reason}. {claims.remedy(unsigned)}"
     if any(entry.verdict is Verdict.STALE for entry in live(status)) or any(c.due for c in status.whole.criteria):
         return "Run `goalloop cycle` to check the closed work against the files as they are now."
+    if (stage := status.control.stage) and not any(one.startswith("close ") for one in stage.lacks):
+        return f"To end stage {stage.stage.number}: {stage.lacks[0] if stage.lacks else 'run `goalloop cycle`'}."
+    if held_up := next(
+        ((e, why) for e in live(status) if e.ready and (why := controls.waits_for_stage(status, e))), None
+    ):
+        return f"{held_up[0].item.id} cannot start: {held_up[1]}."
     if waiting := [entry.item.id for entry in live(status) if entry.item.claim is not Claim.DONE]:
         return f"Nothing can start. Unblock {some(waiting)}, or drop what is no longer wanted."
     if paper := next((entry.item.id for entry in status.items if entry.on_paper), None):
         return f"{paper} is done on paper only. Run {command('verify', paper)}."
-    return "Every item is closed and proven. Run `goalloop report` for the review."
+    return "Every item is closed and proven. Run `goalloop packet` to see whether the goal is complete."
 
 
 def _step_for(status: Status, entry: ItemStatus) -> str:
@@ -197,7 +226,12 @@ def _step_for(status: Status, entry: ItemStatus) -> str:
             f"Say how {name} is checked: under `## {name}` in {where}, write "
             f"``- [ ] WHAT measured by HOW verified by `COMMAND` ``. Then do the work and run {cycle}."
         )
-    if entry.verdict.closes and (held := cycles.why_open(status, entry)):
+    if status.project.settings.scale >= 2 and not status.control.freeze and not cycles.lacks_checks(entry):
+        first = "Enrol a signer with `goalloop enrol NAME KEY.pub`. " * (
+            status.project.settings.scale >= 3 and not status.control.signed
+        )
+        return f"{first}When the criteria are agreed, run `goalloop freeze`. Then work on {name}, and run {cycle}."
+    if entry.verdict.closes and (held := stops.why_open(status, entry)):
         return f"{name} is {entry.verdict}, but {held}."
     if entry.verdict.closes:
         return f"{name} is {entry.verdict}. Run {cycle} to close it."

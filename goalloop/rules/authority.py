@@ -35,13 +35,20 @@ class Authority:
         self._standings: dict[str, Standing] = {}
         for run in history.sound:
             if run.by:
-                self._then[run.id] = (self._recorded, self.terms.get("setting:executor", ""))
+                self._then[run.id] = (self._signers_for(run), self.terms.get("setting:executor", ""))
             if run.terms or run.kind == "approve":
                 self._fold(run)
 
     @property
     def _recorded(self) -> Signers | None:
         return frozenset(self.terms[SIGNERS]) if SIGNERS in self.terms else None
+
+    def _signers_for(self, run: Run) -> Signers | None:
+        if run.kind != "approve" and not self.freezes and run.terms.get(SIGNERS):
+            return frozenset(run.terms[SIGNERS])
+        # Keys are listed, and wait for approval: names are no longer taken on trust, and no key counts yet.
+        waiting = self._recorded is None and run.kind != "approve" and SIGNERS in run.unapproved
+        return frozenset() if waiting else self._recorded
 
     @property
     def signers(self) -> Signers | None:

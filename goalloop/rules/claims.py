@@ -2,22 +2,31 @@
 
 from collections.abc import Iterator
 
-from goalloop.model.base import Claim, Finding, Verdict, error, note, warning
+from goalloop.model.base import Claim, Finding, Grade, Verdict, error, note, warning
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import command
 from goalloop.model.work import Method
 from goalloop.rules.lint import live, live_criteria
 
+_RESTORE = "Restore it from git, or have someone other than the executor run `goalloop approve --as NAME`."
+
 
 def remedy(entry: ItemStatus) -> str:
     """The step that brings an item nearer to proof."""
     name = entry.item.id
+    if entry.objection:
+        return (
+            f"Put it right, then have {entry.objection.by} run {command('review', name, '--as', entry.objection.by)}."
+        )
     if entry.verdict is Verdict.FAILED:
         return f"Fix what fails, then run {command('cycle --item', name)}."
-    if any(criterion.due for criterion in entry.criteria):
+    if any(criterion.due or criterion.to_judge for criterion in entry.criteria):
         return f"Run {command('verify', name)}."
+    if "without approval" in entry.reason:
+        return "Undo that, or have someone other than the executor run `goalloop approve --as NAME`."
     if entry.waits_for_person:
-        return f"Ask someone other than the executor to judge {name}."
+        verb = "sign" if any(one.needs is Grade.E5 and not one.verdict.closes for one in entry.criteria) else "review"
+        return f"Have someone other than the executor run {command(verb, name, '--as', 'NAME')}."
     return f"Give {name} criteria that can be run and can fail."
 
 
@@ -75,17 +84,17 @@ def flaky(status: Status) -> Iterator[Finding]:
 def edited_run(status: Status) -> Iterator[Finding]:
     """No run in the ledger was changed after it was written."""
     for run in status.runs:
-        if run.damage:
-            yield error(run.at, f"The run {run.id} proves nothing: {run.damage}.", fix="Restore the file from git.")
+        if run.damage and run.id not in status.control.acknowledged:
+            yield error(run.at, f"The run {run.id} proves nothing: {run.damage}.", fix=_RESTORE)
 
 
 def missing_run(status: Status) -> Iterator[Finding]:
     """Every run that a later run saw is still in the ledger."""
-    known = {run.id for run in status.runs}
+    known = {*(run.id for run in status.runs), *status.control.acknowledged}
     for run in status.runs:
         for parent in run.parents.keys() - known:
             known.add(parent)
-            yield error(run.at, f"The earlier run {parent} is missing.", fix="Restore its file from git.")
+            yield error(run.at, f"The earlier run {parent} is missing.", fix=_RESTORE)
 
 
 def interrupted_run(status: Status) -> Iterator[Finding]:

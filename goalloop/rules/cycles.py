@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
-from goalloop.model.bank import SEMANTIC, WANTED
-from goalloop.model.base import GOAL, Claim, Location, Stop, Verdict
+from goalloop.model.base import GOAL, Claim, Location, Verdict
 from goalloop.model.records import Cycle, Failure, Result
 from goalloop.model.status import ItemStatus, Status
-from goalloop.model.words import are, count, some
 from goalloop.model.work import Home
-from goalloop.rules import closure, graph
-
-SAME_FAILURES = 3
+from goalloop.rules import controls, graph, stops
 
 
 def closed_before(status: Status) -> set[str]:
@@ -35,6 +32,7 @@ def selection(status: Status) -> tuple[str, ...]:
         entry.item.id
         for entry in selected
         if entry.item.claim is not Claim.DROPPED and not (entry.item.claim is Claim.DONE and entry.item.id in closed)
+        if entry.item.claim is Claim.DONE or not controls.waits_for_stage(status, entry)
     )
     return still_open or first_workable(status)
 
@@ -53,7 +51,8 @@ def first_workable(status: Status) -> tuple[str, ...]:
         *(entry for entry in status.items if entry.disproved and entry.item.home is not Home.BANK),
         *started,
     )
-    return tuple(entry.item.id for entry in candidates[:1])
+    workable = (entry.item.id for entry in candidates if entry.disproved or not controls.waits_for_stage(status, entry))
+    return tuple(islice(workable, 1))
 
 
 def to_recheck(status: Status, selected: Sequence[str]) -> list[ItemStatus]:
@@ -84,8 +83,12 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
     rechecked = [status.by_id[name] for name in cycle.rechecked if name in status.by_id]
     deferred = [entry.item.id for entry in rechecked if _is_deferred(entry, cycle)]
     rechecked = [entry for entry in rechecked if entry.item.id not in deferred]
-    reopened = [entry for entry in (*selected, *rechecked) if entry.disproved]
-    closed = _closable(status, selected, {entry.item.id for entry in reopened}, named)
+    halted = stops.halt(status, cycle.drift)
+    # Work that only waits for an approval or for someone to sign again is not reopened.
+    reopened = [
+        e for e in (*selected, *rechecked) if e.disproved and not halted and not (e in rechecked and e.waits_for_person)
+    ]
+    closed = [] if halted else _closable(status, selected, {entry.item.id for entry in reopened}, named)
     earlier = closed_before(status)
     regressed = [
         e.item.id for e in reopened if e.verdict is Verdict.FAILED and (e.item.id in earlier or e in rechecked)
@@ -116,7 +119,7 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
         passed=sum(_ran(c.result, cycle) and c.verdict is not Verdict.FAILED for c in judged),
     )
     left = [entry for entry in (*selected, *reopened) if entry.item.id not in closed]
-    stop, reason = _stop(status, cycle, left)
+    stop, reason = halted or stops.stop(status, cycle, left)
     return replace(cycle, stop=stop, reason=reason + cycle.reason), claims
 
 
@@ -126,23 +129,6 @@ def _ran(result: Result | None, cycle: Cycle) -> bool:
 
 def _is_deferred(entry: ItemStatus, cycle: Cycle) -> bool:
     return entry.verdict is not Verdict.FAILED and any(c.due and not _ran(c.result, cycle) for c in entry.criteria)
-
-
-def held_back(status: Status, entry: ItemStatus) -> str:
-    """Why the loop's controls keep an item open whatever its evidence, or ""."""
-    return ""
-
-
-def why_open(status: Status, entry: ItemStatus) -> str:
-    """Why a proven item cannot be closed, or ""."""
-    policy, task = status.project.settings.policy, entry.item.task
-    missing = closure.to_close(entry, policy)
-    if task and task.tier in ("T2", "T3") and (mark := task.marks.get(SEMANTIC)) and mark.text != WANTED[SEMANTIC]:
-        missing = missing or (SEMANTIC,)
-    if missing:
-        remedy = closure.remedy(entry.item.id, missing).rstrip(".")
-        return f"the {policy} policy also asks for {closure.lines(missing)}. {remedy}"
-    return held_back(status, entry)
 
 
 def in_dependency_order(status: Status) -> list[str]:
@@ -155,57 +141,13 @@ def in_dependency_order(status: Status) -> list[str]:
 def _closable(status: Status, selected: Sequence[ItemStatus], reopened: set[str], named: bool) -> list[str]:
     """Proven work whose dependencies are closed, or close with it. A blocked item closes only when it is named."""
     done = {entry.item.id for entry in status.items if entry.item.claim is Claim.DONE} - reopened
-    proven = (entry for entry in selected if entry.verdict.closes and not why_open(status, entry))
+    proven = (entry for entry in selected if entry.verdict.closes and not stops.why_open(status, entry))
     waiting = [entry.item for entry in proven if named or entry.item.claim is not Claim.BLOCKED]
     closed: list[str] = []
     while ready := [i.id for i in waiting if i.id not in closed and (i.id in done or done.issuperset(i.depends_on))]:
         closed += ready
         done.update(ready)
     return closed
-
-
-def _stop(status: Status, cycle: Cycle, left: Sequence[ItemStatus]) -> tuple[Stop, str]:
-    if cycle.failures:
-        return _failed(status.cycles, cycle)
-    if left:
-        return _held_up(status, left)
-    if cycle.closed:
-        return Stop.CHECKPOINT, f"{some(cycle.closed)} {are(len(cycle.closed))} proven and closed."
-    if cycle.deferred:
-        return Stop.BUDGET, f"Time ran out with {count(len(cycle.deferred), 'closed item')} still to check again."
-    live = [entry for entry in status.items if entry.item.claim is not Claim.DROPPED]
-    if unfinished := [e.item.id for e in live if e.item.claim is not Claim.DONE or not e.verdict.closes]:
-        return Stop.BLOCKED, f"Nothing can start, and {some(unfinished)} {are(len(unfinished))} not closed and proven."
-    return Stop.NOTHING_TO_DO, "Every item is closed and proven." if status.items else "The backlog has no items."
-
-
-def _failed(earlier: Sequence[Cycle], cycle: Cycle) -> tuple[Stop, str]:
-    names = some(failure.criterion for failure in cycle.failures)
-    recent = [*earlier[1 - SAME_FAILURES :], cycle]
-    signatures = {frozenset((failure.key, failure.exits) for failure in one.failures) for one in recent}
-    if len(recent) == SAME_FAILURES and len(signatures) == 1:
-        return Stop.SAME_FAILURE, f"{names} failed in the same way in {SAME_FAILURES} cycles running."
-    reason = f"{names} failed."
-    if cycle.refuted:
-        reason += f" {some(cycle.refuted)} {are(len(cycle.refuted), 'was', 'were')} claimed done without proof."
-    if cycle.regressed:
-        reason += f" {some(cycle.regressed)} regressed, and {are(len(cycle.regressed))} open again."
-    return Stop.FAILED_VERIFIER, reason
-
-
-def _held_up(status: Status, left: Sequence[ItemStatus]) -> tuple[Stop, str]:
-    entry = next((entry for entry in left if not entry.waits_for_person), left[0])
-    name = entry.item.id
-    if entry.waits_for_person:
-        return Stop.NEEDS_HUMAN, f"Only a person's part of {name} is left: {entry.reason}."
-    if entry.verdict.closes and (why := why_open(status, entry)):
-        return Stop.NEEDS_HUMAN if entry.item.task else Stop.BLOCKED, f"{name} is {entry.verdict}, but {why}."
-    if entry.verdict.closes:
-        why = "is marked blocked" if entry.item.claim is Claim.BLOCKED else "depends on work that is not closed"
-        return Stop.BLOCKED, f"{name} is {entry.verdict}, but {why}."
-    if any(criterion.criterion.on_request and not criterion.result for criterion in entry.criteria if criterion.due):
-        return Stop.NEEDS_HUMAN, f"The gates of {name} run only when it is named with --item or selected in state.md."
-    return Stop.BLOCKED, f"{name} is {entry.verdict}: {entry.reason}."
 
 
 def with_outlook(after: Status, cycle: Cycle) -> Cycle:
@@ -218,6 +160,7 @@ def with_outlook(after: Status, cycle: Cycle) -> Cycle:
         and name != GOAL
         and after.by_id[name].item.claim not in (Claim.DONE, Claim.DROPPED, Claim.BLOCKED)
         and not after.by_id[name].waits_for_person
+        and not controls.waits_for_stage(after, after.by_id[name])
     ]
     summary = after.summary
     return replace(

@@ -18,8 +18,9 @@ _COMPARE = {
 }
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _SEARCH_ERROR = re.compile(r"^(?:/\S*/)?(?:[ef]?grep|rg): (?!warning|.*[Bb]inary file).*", re.M)
-_NOT_STARTED = re.compile(
-    r"^.*(?:can't open file|No module named|Cannot find module|No rule to make target|[Mm]issing script|"
+NOT_STARTED = re.compile(
+    r"^.*(?:can't open file|sh: \d+: (?:cannot|Can't) open |"
+    r"No module named|Cannot find module|No rule to make target|[Mm]issing script|"
     r"^(?:Syntax|Indentation|Import)Error: |not a git repository|"
     r"file or directory not found|: (?:command )?not found$|^env: .*No such file|failed to run command).*",
     re.M,
@@ -89,7 +90,7 @@ def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) ->
     if _may_hide_failure(step, stages) and (failed := log_failure(f"{stdout}\n{stderr}")).startswith("reports"):
         return f"exited {execution.exit}, but its output {failed}"
     hides = len(stages) > 1 or shell.is_search(stages[0]) or "$(" in step.command
-    match = _NOT_STARTED.search(stderr) or (_BROKEN_STAGE.search(stderr) if hides else None)
+    match = NOT_STARTED.search(stderr) or (_BROKEN_STAGE.search(stderr) if hides else None)
     if match and (_INVERTS.search(step.command) or any(map(_is_absence, step.expects))):
         return f"could not run: {clip(match[0])}"
     return ""

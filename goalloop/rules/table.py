@@ -8,7 +8,7 @@ from goalloop.model.base import Finding, Severity
 from goalloop.model.plans import Plan
 from goalloop.model.status import Status
 from goalloop.model.work import Criterion
-from goalloop.rules import claims, closure, lint, plans
+from goalloop.rules import claims, closure, controls, lint, plans
 
 T = TypeVar("T")
 Rule = Callable[[Status], Iterator[Finding]]
@@ -24,6 +24,7 @@ RULES: tuple[Rule, ...] = (
     claims.judged_only,
     claims.flaky,
     *closure.RULES,
+    *controls.RULES,
     lint.repeated_id,
     lint.unknown_dependency,
     lint.dependency_cycle,
