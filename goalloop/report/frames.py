@@ -8,6 +8,7 @@ import pandas as pd
 from goalloop.model.base import Grade
 from goalloop.model.status import Status
 from goalloop.report import measures
+from goalloop.rules.packet import packet
 
 Row = tuple[object, ...]
 
@@ -85,6 +86,26 @@ def _results(status: Status) -> Iterator[Row]:
             )
 
 
+def _gaps(status: Status) -> Iterator[Row]:
+    for it in packet(status).gaps:
+        yield it.code, it.message, it.fix, str(it.at)
+
+
+def _acceptance(status: Status) -> Iterator[Row]:
+    for it in packet(status).lines:
+        one = it.entry.criterion
+        yield (
+            *(one.id, one.text, str(it.entry.verdict), it.grade or None, it.evidence, it.runner, it.signer),
+            *(it.baseline, it.risk, str(one.at)),
+        )
+
+
+def _waivers(status: Status) -> Iterator[Row]:
+    for it in status.control.waivers:
+        said = it.statement
+        yield it.about, said.by, said.risk, said.blast_radius, said.rollback, said.expires, it.state
+
+
 def _columns(names: str, **types: object) -> dict[str, Any]:
     """The columns in order. Those that are not given a type hold text."""
     return {name: types.get(name, _TEXT) for name in names.split()}
@@ -141,4 +162,10 @@ _FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]
             logs=_TUPLE,
         ),
     ),
+    "gaps": (_gaps, _columns("code message fix at")),
+    "acceptance": (
+        _acceptance,
+        _columns("id text verdict grade evidence runner signer baseline risk at", evidence=_TUPLE),
+    ),
+    "waivers": (_waivers, _columns("about owner risk blast_radius rollback expires state")),
 }

@@ -11,6 +11,7 @@ from goalloop.model.words import are, count
 
 T = TypeVar("T")
 
+WORST_FIRST = {verdict: rank for rank, verdict in enumerate(Verdict)}
 COVERAGE = {
     Coverage.NO_ITEM: "No work",
     Coverage.NONE_DONE: "Nothing claimed done",
@@ -92,13 +93,14 @@ def grades(status: Status) -> list[Share]:
 
 def part(number: int, total: int, noun: str, singular: str, plural: str) -> str:
     """`1 of 3 items has`, `No item has`, `All 3 items have`."""
+    nouns = count(total, noun, "criteria" * (noun == "criterion"))
     if total == 1 and number:
         return f"The one {noun} {singular}"
     if number == total:
-        return f"All {count(total, noun)} {plural}"
+        return f"All {nouns} {plural}"
     if number == 0:
         return f"No {noun} {singular}"
-    return f"{number:,} of {count(total, noun)} {are(number, singular, plural)}"
+    return f"{number:,} of {nouns} {are(number, singular, plural)}"
 
 
 def progress_answer(status: Status) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from goalloop.model.status import Status
-from goalloop.report import cycle_sections, review_sections
+from goalloop.report import cycle_sections, packet_sections, review_sections
 from goalloop.report.markup import Section
 from goalloop.report.measures import choose
 
@@ -18,6 +18,11 @@ _SECTIONS: dict[str, Callable[[Status], Section]] = {
     "changes": cycle_sections.changes,
     "results": cycle_sections.results,
     "next": cycle_sections.next_work,
+    "completion": packet_sections.completion,
+    "acceptance": packet_sections.acceptance,
+    "gates": packet_sections.gates,
+    "waivers": packet_sections.waivers,
+    "provenance": packet_sections.provenance,
 }
 
 

@@ -1,0 +1,112 @@
+"""The completion packet. `rules.packet` decides, and these lay it out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from goalloop.model.base import Verdict
+from goalloop.model.control import GateStatus, Opening, Waiver
+from goalloop.model.packet import Gap, Line
+from goalloop.model.status import Status
+from goalloop.model.words import code, count, some
+from goalloop.report import measures
+from goalloop.report.markup import Section, section
+from goalloop.report.tables import Row, Table, Tag, table, tabled
+from goalloop.rules.packet import packet
+
+MOST_OF_A_KIND = 3
+MOST_GAPS = 30
+MOST_CRITERIA = 100  # a packet is a record, so it is cut later than a page for a meeting
+
+_OPENINGS = {Opening.BLOCKED: "failed", Opening.WAIVED: "waived", Opening.PASSED: "passed"}
+
+
+def completion(status: Status) -> Section:
+    found = packet(status)
+    kinds = defaultdict(list)
+    for gap in found.gaps:
+        kinds[gap.code].append(gap)
+    rows, hidden = [], 0
+    for name, gaps in kinds.items():
+        # Each gate and stage is a cause of its own. Other gaps of one kind share theirs.
+        shown = gaps if name in ("gate", "stage") or len(gaps) <= MOST_OF_A_KIND else gaps[:1]
+        rows += [_gap(gap, gaps[len(shown) :]) for gap in shown[:MOST_GAPS]]
+        hidden += len(gaps) - len(shown[:MOST_GAPS])
+    return section(
+        "completion",
+        found.sentence,
+        status=status,
+        packet=found,
+        tone="good" if found.complete else "bad",
+        missing=Table((), rows),
+        hidden=hidden,
+    )
+
+
+def _gap(gap: Gap, alike: Sequence[Gap]) -> Row:
+    more = f"{len(alike):,} more like this, at {some((one.at for one in alike), 3)}." if alike else ""
+    kind = gap.code if gap.code in ("stale", "weak", "unverified") else "failed"
+    return Row(Tag(kind, gap.code.replace("-", " ")), gap.message, notes=(more, gap.fix), at=gap.at)
+
+
+def acceptance(status: Status) -> Section:
+    lines = sorted(packet(status).lines, key=lambda line: measures.WORST_FIRST[line.entry.verdict])
+    if not lines:
+        return tabled("There are no criteria, so nothing can be accepted.")
+    verdicts = Counter(line.entry.verdict for line in lines)
+    answer = measures.part(verdicts[Verdict.PROVEN], len(lines), "criterion", "is", "are") + " proven"
+    others = [f"{verdicts[one]:,} {one}" for one in Verdict if verdicts[one] and one is not Verdict.PROVEN]
+    answer += f"; {', '.join(others)}." if others else "."
+    return tabled(answer, table("Criterion|Result|Grade", lines, _line, "packet.acceptance", MOST_CRITERIA))
+
+
+def _line(line: Line) -> Row:
+    it = line.entry.criterion
+    facts = {"Run by": line.runner, "Signer": line.signer, "Baseline": line.baseline}
+    notes = (
+        " ".join(code(one) for one in it.commands if one not in it.statement),
+        " · ".join(f"{name}: {text}" for name, text in facts.items() if text),
+        f"Evidence: {some(line.evidence, 4)}" if line.evidence else "",
+        f"Open risk: {line.risk}" if line.risk else "",
+    )
+    return Row(it.id, it.statement, (Tag(line.entry.verdict), line.grade or "none"), notes, it.at)
+
+
+def gates(status: Status) -> Section:
+    every = status.control.gates
+    applying = [gate for state in _OPENINGS for gate in every if gate.state is state]
+    states = Counter(gate.state for gate in applying)
+    if not applying:
+        return tabled("No hard gate applies to this loop.")
+    answer = f"{measures.part(states[Opening.PASSED], len(applying), 'gate', 'has', 'have')} passed"
+    others = [f"{states[one]:,} {one}" for one in (Opening.BLOCKED, Opening.WAIVED) if states[one]]
+    answer += f"; {', '.join(others)}." if others else "."
+    idle = [gate.name for gate in every if gate.state is Opening.NOT_APPLICABLE]
+    note = f"Not applicable ({len(idle):,}): {', '.join(idle)}." if idle else ""
+    return tabled(answer, table("Gate|State", applying, _gate), note=note)
+
+
+def _gate(gate: GateStatus) -> Row:
+    return Row(gate.name, gate.reason, (Tag(_OPENINGS[gate.state], f"{gate.state}{', unsigned' * gate.unsigned}"),))
+
+
+def waivers(status: Status) -> Section:
+    found = status.control.waivers
+    if not found:
+        return tabled("Nothing is waived.")
+    answer = f"{measures.part(sum(one.holds for one in found), len(found), 'waiver', 'holds', 'hold')}"
+    unsigned = sum(one.holds and one.unsigned for one in found)
+    answer += f"; {count(unsigned, 'is', 'are')} unsigned." if unsigned else "."
+    return tabled(answer, table("Waived, and the risk|Owner|Expires|State", found, _waiver, "packet.waivers", 100))
+
+
+def _waiver(waiver: Waiver) -> Row:
+    said = waiver.statement
+    cells = (said.by, said.expires, Tag("waived" if waiver.holds else "failed", waiver.state))
+    return Row(waiver.about, said.risk, cells, (f"Blast radius: {said.blast_radius}", f"Rollback: {said.rollback}"))
+
+
+def provenance(status: Status) -> Section:
+    answer = f"This packet is of commit {status.commit[:8]}." if status.commit else "This packet is of no commit."
+    facts = list(packet(status).facts.items())
+    rows = table("", facts, lambda fact: Row(fact[0], fact[1]))
+    return tabled(answer, rows, note="The fingerprint covers the files as they are, committed or not.")

@@ -1,0 +1,53 @@
+"""The one table that sections fill. It is cut with a count, and says where the rest is."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from goalloop.model.base import Location
+from goalloop.report.markup import Section, section
+
+T = TypeVar("T")
+
+MOST_ROWS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """A word with a sign and a colour. `kind` is a verdict, or `passed`."""
+
+    kind: str
+    word: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A name, what it is with small print below, and then short cells. Text in backticks is set as code."""
+
+    name: str | Tag
+    text: str
+    cells: Sequence[str | int | Tag] = ()
+    notes: Sequence[str] = ()
+    at: Location | None = None
+    inner: bool = False  # it belongs to the row above
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    heads: Sequence[str]  # one over the name and the text, then one for each cell
+    rows: Sequence[Row]
+    left_out: int = 0
+    whole: str = ""  # NAME.FRAME, of the CSV beside the page
+    title: str = ""
+
+
+def table(
+    heads: str, found: Sequence[T], row: Callable[[T], Row], whole: str = "", most: int = MOST_ROWS, title: str = ""
+) -> Table:
+    """`heads` are separated by `|`. With nowhere to point to for the rest, nothing is cut."""
+    shown = found[:most] if whole else found
+    return Table(heads.split("|") if heads else (), [row(one) for one in shown], len(found) - len(shown), whole, title)
+
+
+def tabled(answer: str, *tables: Table, note: str = "") -> Section:
+    return section("tables", answer, tables=tables, note=note)
