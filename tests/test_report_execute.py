@@ -33,18 +33,20 @@ def write_notebook(folder, *cells, name="mine", parameters='project = "."'):
 def earlier_report(folder):
     (folder / "reports").mkdir()
     (folder / "reports/mine.html").write_bytes(MARK + b"All is well")
-    (folder / "reports/mine.ipynb").write_text(json.dumps({"metadata": {"goalloop": {"report": "mine"}}}))
+    mark = {"report": "mine", "extras": "slides.html items.csv"}
+    (folder / "reports/mine.ipynb").write_text(json.dumps({"metadata": {"goalloop": mark}}))
+    for ending in mark["extras"].split():
+        (folder / f"reports/mine.{ending}").write_text("All is well")
 
 
 def assert_withdrawn(folder):
-    assert [path.name for path in (folder / "reports").iterdir()] == ["mine.html"]
-    page = (folder / "reports/mine.html").read_bytes()
-    assert page.startswith(MARK)
-    assert b"did not finish" in page
-    assert b"All is well" not in page
+    left = {path.name: path.read_bytes() for path in (folder / "reports").iterdir()}
+    assert sorted(left) == ["index.html", "mine.html", "mine.ipynb"]
+    assert left["mine.html"].startswith(MARK)
+    assert all(b"did not finish" in data and b"All is well" not in data for data in left.values())
 
 
-@pytest.mark.parametrize("name", ["review", "cycle"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in notebooks_folder().glob("*.ipynb")))
 def test_a_packaged_notebook_is_clean_and_has_no_logic(name):
     text = (notebooks_folder() / f"{name}.ipynb").read_text(encoding="utf-8")
     notebook = nbformat.reads(text, 4)
@@ -163,9 +165,9 @@ def test_progress_arrives_live_and_ctrl_c_ends_the_kernel_quietly(tmp_path):
     ("name", "options", "message"),
     [
         ("cycle", {}, "only reads"),
-        ("nope", {}, r"'nope'. Choose from: broken, mine, review\.$"),
+        ("nope", {}, r"'nope'. Choose from: broken, .*mine, .*review\.$"),
         ("../notebooks/mine", {}, "no report named"),
-        ("mine", {"packaged": True}, r"Choose from: review\.$"),
+        ("mine", {"packaged": True}, r"Choose from: (?!.*mine).*review\.$"),
         ("mine", {"parameters": {"tpo": "3"}}, r"no parameter 'tpo'. It has: project, top\.$"),
         ("broken", {}, "^notebooks/broken.ipynb cannot be read as a notebook"),
     ],
@@ -179,11 +181,11 @@ def test_a_wrong_request_says_what_there_is_and_changes_nothing(tmp_path, name, 
     assert b"All is well" in (tmp_path / "reports/mine.html").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["review.html", "review.ipynb"])
+@pytest.mark.parametrize("name", ["review.html", "review.ipynb", "review.slides.html"])
 def test_someone_elses_file_is_never_replaced(tmp_path, name):
     (tmp_path / name).write_text("{}")
     with pytest.raises(GoalloopError, match="not a report that goalloop wrote"):
-        report(tmp_path, out=tmp_path)
+        report(tmp_path, out=tmp_path, format="slides")
     assert (tmp_path / name).read_text() == "{}"
 
 

@@ -134,14 +134,21 @@ def _print_items(found: Status, most: int | None) -> None:
 @click.command()
 @click.option("--strict", is_flag=True, help="Also fail on work that is done but stale, or done on paper only.")
 @click.option("--base", default="", metavar="REF", help="Also fail if a run that REF has is gone or changed.")
+@click.option("--format", type=click.Choice(["junit", "github", "markdown"]), help="Print for CI or a pull request.")
 @options.policy
 @options.everything
 @options.as_json
-def check(strict: bool, base: str, policy: str | None, everything: bool, as_json: bool) -> int:
+def check(strict: bool, base: str, format: str | None, policy: str | None, everything: bool, as_json: bool) -> int:
     """List every fault in the files, and every claim that the evidence does not bear out."""
+    if format and as_json:
+        raise click.UsageError("Give --format or --json, not both.", click.get_current_context())
     found = survey(options.project(), strict=strict, policy=policy, base=base).status
     if as_json:
         output.emit(payloads.status(found))
+    elif format:
+        from goalloop.cli import ci
+
+        say(ci.markdown(found, everything) if format == "markdown" else getattr(ci, format)(found))
     else:
         output.findings(found.findings, None if everything else 5)
         _print_gates(found, everything)
@@ -155,11 +162,18 @@ def check(strict: bool, base: str, policy: str | None, everything: bool, as_json
 @click.command()
 @click.argument("name", default="review")
 @click.option("--out", type=Path, metavar="DIR", help="Where to write NAME.ipynb and NAME.html (default: reports/).")
+@click.option(
+    "--format",
+    type=click.Choice(["html", "slides", "pdf"]),
+    default="html",
+    help="Also write NAME.slides.html or NAME.pdf.",
+)
 @click.option("-p", "parameters", nargs=2, multiple=True, metavar="KEY VALUE", help="A parameter of the notebook.")
 @options.packaged
-def report(name: str, out: Path | None, parameters: tuple[tuple[str, str], ...], packaged: bool) -> int:
-    """Run a notebook (default: review) and write it as one HTML page."""
+def report(name: str, out: Path | None, format: str, parameters: tuple[tuple[str, str], ...], packaged: bool) -> int:
+    """Run a notebook (default: review) and write it as one HTML page, slides or a PDF."""
     from goalloop.report import execute
 
-    say(output.shown(execute.report(options.project(), name, out=out, parameters=dict(parameters), packaged=packaged)))
+    folder, given = options.project(), dict(parameters)
+    say(output.shown(execute.report(folder, name, out=out, parameters=given, packaged=packaged, format=format)))
     return 0

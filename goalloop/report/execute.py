@@ -1,14 +1,15 @@
 """The two ways in: a report, which only reads, and a cycle. Each leaves an executed notebook and its page."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from goalloop.actions.bundled import notebooks_folder
 from goalloop.formats.text import inside
 from goalloop.model.base import GoalloopError
-from goalloop.report.files import Destination
+from goalloop.report import pdf
+from goalloop.report.files import ENDINGS, Destination
 
 CELL_SECONDS = 600
 """The longest that one cell of a report may take. A cycle has no such limit, since each check has its own."""
@@ -21,8 +22,9 @@ def report(
     out: Path | None = None,
     parameters: Mapping[str, object] | None = None,
     packaged: bool = False,
+    format: str = "html",
 ) -> Path:
-    """Run the notebook `name`, write NAME.ipynb and NAME.html to `out` or reports/, and return the page."""
+    """Run the notebook `name`, write NAME.ipynb and NAME.html to `out` or reports/, and return the file in `format`."""
     if name.lower() == "cycle":
         raise GoalloopError("A report only reads, and the cycle notebook runs checks. Use `goalloop cycle`.")
     known = _notebooks(folder, packaged)
@@ -33,7 +35,14 @@ def report(
     if "project" in given:  # the kernel works in another folder than the caller
         given["project"] = Path(str(given["project"])).resolve()
     destination = Destination(inside(folder, "reports") if out is None else out, name)
-    return _publish(folder, known[name], given, destination, title=name, timeout=CELL_SECONDS)
+    destination.check(known[name])
+    if format == "pdf" and (obstacle := pdf.obstacle()):
+        raise GoalloopError(obstacle)
+    # Slides or a PDF that an earlier run left are made again, so that they never disagree with the page.
+    wanted = {ENDINGS[format], *destination.extras()}
+    formats = [one for one in ("slides", "pdf") if ENDINGS[one] in wanted and not (one == "pdf" and pdf.obstacle())]
+    _publish(folder, known[name], given, destination, index_in=destination.folder, formats=formats)
+    return destination.file(ENDINGS[format])
 
 
 def run_cycle(
@@ -41,8 +50,10 @@ def run_cycle(
 ) -> Path:
     """Run a cycle through its notebook, and return its page. The outcome is in the ledger, under `run_id`."""
     parameters = {"items": list(items), "jobs": jobs, "budget": budget, "run_id": run_id}
-    destination = Destination(inside(folder, "reports/cycles"), run_id)
-    return _publish(folder, _notebooks(folder, packaged)["cycle"], parameters, destination, title="cycle", timeout=None)
+    source, destination = _notebooks(folder, packaged)["cycle"], Destination(inside(folder, "reports/cycles"), run_id)
+    destination.check(source)
+    _publish(folder, source, parameters, destination, index_in=inside(folder, "reports"), is_cycle=True)
+    return destination.page
 
 
 def _notebooks(folder: Path, packaged: bool) -> dict[str, Path]:
@@ -56,20 +67,22 @@ def _publish(
     parameters: Mapping[str, object],
     destination: Destination,
     *,
-    title: str,
-    timeout: int | None,
-) -> Path:
-    destination.check(source)
+    index_in: Path,
+    formats: Collection[str] = (),
+    is_cycle: bool = False,
+) -> None:
     own = source.parent == folder / "notebooks"
     label = f"notebooks/{source.name}" if own else f"goalloop's {source.name}"
     # A project's notebook runs where Jupyter would run it, so its relative paths mean the same.
     workplace = (source.parent if own else folder).resolve()
+    project = folder.resolve().name
+    title = f"{project}: {source.stem}"
 
     # The imports are in this order so that each overlaps with the kernel's work.
     from goalloop.report import kernel
 
     with kernel.started(workplace) as running, ThreadPoolExecutor(1) as background:
-        from goalloop.report import notebook, page
+        from goalloop.report import index, notebook, page
 
         loaded = notebook.read(source, label)
         declared = notebook.parameters_of(loaded, label)
@@ -77,10 +90,29 @@ def _publish(
             raise GoalloopError(f"{label} has no parameter {unknown[0]!r}. It has: {', '.join(declared) or 'none'}.")
         if "project" in declared:  # relative, as the executed notebook may be committed
             parameters = {"project": os.path.relpath(folder.resolve(), workplace), **parameters}
-        title = f"{folder.resolve().name}: {title}"
-        destination.withdraw(page.unfinished(title))
+        frames = [] if is_cycle else notebook.frames_of(loaded, label)
+        endings = [*(ENDINGS[name] for name in formats), *(f"{name}.csv" for name in frames)]
+        destination.check(source, endings)
+        if destination.withdraw(*page.unfinished(title)):
+            index.rebuild(index_in, project)
         exporter = background.submit(page.exporter)
-        executed = notebook.run(loaded, label, parameters, running, timeout=timeout)
-    destination.check(source)
-    destination.write(page.render(executed, title, exporter.result()), executed)
-    return destination.page
+        sheets = background.submit(_sheets, workplace, {**declared, **parameters}, frames)
+        executed = notebook.run(loaded, label, parameters, running, timeout=None if is_cycle else CELL_SECONDS)
+    body, extras = page.body(executed, exporter.result()), sheets.result()
+    html = page.render(body, title, destination.name, endings)
+    if "slides" in formats:
+        extras[ENDINGS["slides"]] = page.slides(body, title).encode(errors="replace")
+    if "pdf" in formats:
+        extras[ENDINGS["pdf"]] = pdf.render(html)
+    destination.check(source, endings)
+    destination.write(html, executed, extras)
+    index.rebuild(index_in, project)
+
+
+def _sheets(workplace: Path, parameters: Mapping[str, object], frames: Sequence[str]) -> dict[str, bytes]:
+    if not frames:
+        return {}
+    from goalloop.report import sheets
+
+    project, policy = parameters.get("project") or ".", parameters.get("policy")
+    return sheets.of_project(workplace / str(project), str(policy) if policy else None, frames)

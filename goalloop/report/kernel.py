@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from jupyter_client.asynchronous.client import AsyncKernelClient
-from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
 
@@ -28,6 +28,19 @@ _COMMAND = [
     "--HistoryManager.enabled=False",
 ]
 _LONGEST_TEMP = 60  # a socket's whole path has room for about 100 bytes
+
+
+class OwnKernelOnly(KernelSpecManager):
+    """The kernels that `goalloop lab` offers: this one, under the name that the notebooks ask for."""
+
+    def find_kernel_specs(self) -> dict[str, str]:
+        from ipykernel.kernelspec import RESOURCES
+
+        return {"python3": str(RESOURCES)}
+
+    def get_kernel_spec(self, kernel_name: str) -> KernelSpec:
+        logos = self.find_kernel_specs()["python3"]
+        return KernelSpec(argv=_COMMAND, language="python", display_name="Python (goalloop)", resource_dir=logos)
 
 
 class Kernel(AsyncKernelManager):

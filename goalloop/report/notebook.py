@@ -32,16 +32,29 @@ def read(path: Path, label: str) -> NotebookNode:
     return cast(NotebookNode, notebook)
 
 
-def parameters_of(notebook: NotebookNode, label: str) -> list[str]:
-    """The names that the cell tagged `parameters` assigns."""
+def parameters_of(notebook: NotebookNode, label: str) -> dict[str, object]:
+    """The names that the cell tagged `parameters` assigns, each with its value where that is a constant."""
     cell = next((cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", ())), None)
     try:
         statements = ast.parse(cell.source if cell else "").body
     except (SyntaxError, ValueError) as error:
         raise GoalloopError(f"{label}: the parameters cell is not plain Python ({error}). Mend it.") from error
-    assignments = (statement for statement in statements if isinstance(statement, ast.Assign | ast.AnnAssign))
-    names = (node for statement in assignments for node in ast.walk(statement) if isinstance(node, ast.Name))
-    return list(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store)))
+    return {
+        node.id: statement.value.value if isinstance(statement.value, ast.Constant) else None
+        for statement in statements
+        if isinstance(statement, ast.Assign | ast.AnnAssign)
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+    }
+
+
+def frames_of(notebook: NotebookNode, label: str) -> list[str]:
+    """The frames that the notebook wants beside its page."""
+    ours = notebook.metadata.get("goalloop", {})
+    names = ours.get("frames", []) if isinstance(ours, dict) else None
+    if not isinstance(names, list) or not all(isinstance(name, str) and name.isidentifier() for name in names):
+        raise GoalloopError(f'{label}: metadata.goalloop.frames is not a list of frames, such as ["items"]. Mend it.')
+    return list(dict.fromkeys(names))
 
 
 def run(

@@ -1,15 +1,20 @@
-"""An executed notebook as one HTML page that needs nothing else and can ask for nothing else."""
+"""An executed notebook as one HTML file, a page or slides, that needs nothing else and can ask for nothing else."""
 
+import base64
+import hashlib
 import re
+from collections.abc import Mapping, Sequence
 from copy import copy
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 from nbformat import NotebookNode
-from nbformat.v4 import new_notebook
+from nbformat.v4 import new_markdown_cell, new_notebook
 
+from goalloop.model.words import clip
 from goalloop.report.files import MARK
-from goalloop.report.markup import TEMPLATES, fill, section_style
+from goalloop.report.markup import TEMPLATES, fill, moment, section_style
 
 if TYPE_CHECKING:
     from nbconvert import HTMLExporter
@@ -21,6 +26,11 @@ HIDDEN = "remove-cell"
 _SHOWN = ["text/html", "image/svg+xml", "image/png", "image/jpeg", "text/markdown", "text/plain"]
 # The page's policy already stops scripts and loads. It cannot stop a <meta> refresh or a <link> preconnect.
 _ACTIVE = re.compile(r"<script\b.*?</script>|<(?:meta|link)\b[^>]*>", re.DOTALL)
+# What the index repeats of a page: what it is, its answer and, for a cycle, why it stopped.
+_TOLD = [
+    (fact, re.compile(rf'{before}<p class="gl-{style}\b[^>]*>(.*?)</p>', re.DOTALL))
+    for fact, before, style in [("kind", "", "kind"), ("headline", "", "headline"), ("why", "gl-stop .*?", "answer")]
+]
 
 
 def exporter() -> "HTMLExporter":
@@ -44,14 +54,34 @@ def exporter() -> "HTMLExporter":
     return made
 
 
-def render(notebook: NotebookNode, title: str, exporter: "HTMLExporter") -> str:
+def body(notebook: NotebookNode, exporter: "HTMLExporter") -> Markup:
     shown = copy(notebook)
     shown.cells = [cell for cell in notebook.cells if HIDDEN not in cell.metadata.get("tags", ())]
-    body, _ = exporter.from_notebook_node(shown)
+    html, _ = exporter.from_notebook_node(shown)
     # Each section carries the style sheet for Jupyter's sake. The page has it once, in its head.
-    body = _ACTIVE.sub("", body.replace(section_style(), ""))
-    return MARK + fill("page.html.j2", title=title, body=Markup(body), section_style=section_style())
+    return Markup(_ACTIVE.sub("", html.replace(section_style(), "")))
 
 
-def unfinished(title: str) -> str:
-    return MARK + fill("page.html.j2", title=f"{title} (not finished)", body=None, section_style=section_style())
+def document(template: str, title: str, facts: Mapping[str, str], **values: object) -> str:
+    """A whole page. `facts` go in its head, where the index and the next run read them."""
+    return MARK + fill(template, title=title, facts=facts, section_style=section_style(), **values)
+
+
+def render(body: Markup, title: str, name: str, extras: Sequence[str]) -> str:
+    facts = {fact: clip(Markup(found[1]).striptags(), 240) for fact, where in _TOLD if (found := where.search(body))}
+    facts |= {"made": moment(datetime.now(UTC)), "extras": " ".join(extras)}
+    sheets = [f"{name}.{ending}" for ending in extras if ending.endswith(".csv")]
+    return document("report.html.j2", title, facts, body=body, sheets=sheets)
+
+
+def slides(body: Markup, title: str) -> str:
+    script = (TEMPLATES / "slides.js").read_text(encoding="ascii")
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    return document("slides.html.j2", title, {"slides": "yes"}, body=body, script=Markup(script), digest=digest)
+
+
+def unfinished(title: str) -> tuple[str, NotebookNode]:
+    """The page and the notebook that stand in for a report until it is finished."""
+    notice = "This report did not finish"
+    page = document("unfinished.html.j2", f"{title} (not finished)", {"headline": notice})
+    return page, new_notebook(cells=[new_markdown_cell(f"# {notice}")])  # type: ignore[no-untyped-call]
