@@ -13,31 +13,10 @@ _skip_if_exists: ["*"]
 _exclude:
   - __pycache__
   - .DS_Store
-  # `_skip_if_exists` minds letter case, and would put backlog.md beside BACKLOG.md.
   - |
-    {% for name in existing %}
+    {% for name in left_out %}
     /{{ name }}
     {% endfor %}
-  - |
-    {% if size < 2 %}
-    /questions.md
-    /reviews
-    /forms
-    {% endif %}
-  - |
-    {% if size < 3 %}
-    /requirement-coverage.md
-    /stage-plan.md
-    /verifier-change-request.md
-    /completion-packet.md
-    /safety-control.md
-    /operability-handoff.md
-    /forms/architecture.md
-    /forms/decision-record.md
-    /forms/stage-review.md
-    /forms/artifact-card.md
-    /forms/repo-study-card.md
-    {% endif %}
 
 _message_after_copy: Run `goalloop status` in the new loop to see what to do next.
 
@@ -78,6 +57,11 @@ scale:
     3, a large project, in stages: 3
     4, a programme of several loops: 4
 
+ci:
+  type: bool
+  help: Add a GitHub Actions workflow that runs the checks and holds the claims against them?
+  default: false
+
 # What follows is never asked. It is computed, unless it is given as data.
 
 # The backlog's rows, each with a title, a source and a deliverable. `goalloop new --source` reads them from a brief.
@@ -105,6 +89,12 @@ existing:
     {% import "template/parts/look.jinja" as look %}
     {{ look.existing(home, _copier_conf.src_path) }}
 
+# Whether goalloop is rendering, and will add to the agent's instructions that are there already.
+adding:
+  type: bool
+  when: false
+  default: false
+
 has_tasks:
   type: bool
   when: false
@@ -124,6 +114,27 @@ size:
   type: int
   when: false
   default: "{{ [scale, 3 if kind else 0] | max }}"
+
+# Whether the backlog was made with stages. Like `work`, it stays as it was when the scale is raised later.
+staged:
+  type: bool
+  when: false
+  default: "{{ size >= 3 }}"
+
+# The files and folders that this loop does not get. `_skip_if_exists` minds letter case, and would put backlog.md
+# beside BACKLOG.md.
+left_out:
+  type: json
+  when: false
+  default: |
+    {% set names = existing | reject("in", ["AGENTS.md", "CLAUDE.md"] if adding else []) | list %}
+    {% set names = names + ([] if ci else [".github"]) + ([] if size >= 2 else ["questions.md", "reviews", "forms"]) %}
+    {% set large = [
+      "requirement-coverage.md", "stage-plan.md", "verifier-change-request.md", "completion-packet.md",
+      "safety-control.md", "operability-handoff.md", "forms/architecture.md", "forms/decision-record.md",
+      "forms/stage-review.md", "forms/artifact-card.md", "forms/repo-study-card.md",
+    ] %}
+    {{ (names + ([] if size >= 3 else large)) | to_json }}
 
 inferred:
   type: bool

@@ -318,3 +318,25 @@ def test_sync_follows_the_statuses_and_decides_nothing(loop):
     )
     assert loop.read(".memory-bank/requirements.md") == RTM.replace("planned", "verified", 1)
     assert "Nothing needed a change" in loop.run("task", "--sync").out
+
+
+def test_a_semantic_pass_of_other_content_closes_nothing(loop):
+    add(loop, tier="T2", touched_files=["a"]).write("a", "a").judge(said("semantic-pass")).run(
+        "task", "TASK-001", "--red"
+    )
+    assert loop.write("a", "rewritten").cycle("--item", "TASK-001")["closed"] == []
+    loop.run("task", "TASK-001", "--red", "--owner", "lead")
+    assert record(loop)["status"] == "done"
+
+
+@pytest.mark.parametrize(("lead", "met"), [("When it has been checked, add:", False), ("## Verdict", True)])
+def test_a_fenced_marker_counts_unless_it_is_an_example(loop, lead, met):
+    add(loop, status="done").write(".protocols/TASK-001/run.md", f"{lead}\n\n```text\n{PASS}```\n")
+    assert (missing(loop) == []) == met
+
+
+def test_sync_does_not_call_verified_what_has_failed_and_a_superseded_task_stays_dead(loop):
+    add(loop, status="done").write(".protocols/TASK-001/run.md", PASS).run("verify", "TASK-001")
+    assert loop.run("task", "--sync", "--json").json["requirements"] == {"REQ-001": "implemented"}
+    add(loop, "TASK-002", status="failed", superseded_by="TASK-999")
+    assert (loop.run("task", "TASK-002").code, "bad-task" in loop.codes()) == (2, True)

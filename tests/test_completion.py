@@ -423,3 +423,38 @@ def test_a_new_loop_completes_with_one_cycle_and_the_packet(loop):
     assert loop.run("packet").code == 0
     assert "Complete." in loop.read("reports/packet.html")
     assert (json.loads(loop.read("reports/packet.json"))["decision"], loop.verdict()) == ("complete", "proven")
+
+
+@pytest.mark.parametrize("move", [False, True])
+def test_wiping_a_signed_ledger_cannot_be_approved_on_trust(signed, keys, move):
+    base = signed.commit().git("rev-parse", "HEAD")
+    signed.git("rm", "-qr", "evidence/ledger", ".goalloop/allowed_signers")
+    if move:
+        (signed.path / "loop").mkdir()
+        signed.git("mv", "backlog.md", "verifier.md", "loop")
+    wiped = type(signed)(signed.commit().path / ("loop" if move else ""))
+    assert wiped.run("approve", "--as", "lead").code == 1
+    assert ("lost-run" in refusal(wiped), wiped.run("check", "--base", base).code) == (True, 1)
+    wiped.run("approve", "--as", "lead", "--key", keys / "lead")
+    assert "lost-run" not in refusal(wiped)
+
+
+def test_a_protected_name_counts_even_if_git_ignores_it(done):
+    assert "checks/hook.py is added" in refusal(done.write(".git/info/exclude", "hook.py").write("checks/hook.py", "x"))
+
+
+@pytest.mark.parametrize(
+    "after", ["", "| id | question | status | lane |\n|-|-|-|-|\n| Q1 | Launch? | answered | green |\n"]
+)
+def test_a_red_decision_cannot_be_erased(done, after):
+    done.write("questions.md", "| id | question | lane |\n|-|-|-|\n| Q1 | Launch? | red |\n").cycle()
+    assert packet(done.write("questions.md", after)).json["decision"] == "blocked"
+    done.run("sign", "Q1", "--as", "lead")
+    assert packet(done).code == 0
+
+
+def test_skipped_tests_and_a_missing_deliverable_are_stated_risks(loop):
+    loop.item("B001", "sh t.sh", deliverable="`app.py`").write("t.sh", "echo '1 passed, 2 skipped in 0.1s'").cycle()
+    assert (
+        packet(loop).json["criteria"][0]["risk"] == "2 tests were skipped; its item's deliverable is missing or empty"
+    )

@@ -153,6 +153,7 @@ def test_the_demo_catches_a_false_done_and_a_regression(tmp_path, capsys):
     assert (status.cycles[0].refuted, status.cycles[2].regressed) == (("B001",), ("B001",))
     assert "B001 is now stale" in capsys.readouterr().out
     assert (status.summary.proven, status.findings) == (3, ())
+    assert json.loads((tmp_path / "demo/reports/packet.json").read_text())["decision"] == "complete"
 
 
 def test_a_checklists_new_line_does_not_take_anothers_proof(loop):

@@ -268,3 +268,21 @@ def test_a_failed_review_stands_against_the_state_file_until_it_is_waived(loop):
     assert loop.run("waive", "B001", "--as", "Bo", *terms).code == 0
     found = checks(loop)["reviewClean"]
     assert (found["passed"], found["override"]) == (True, True)
+
+
+@needs_node
+def test_an_empty_describe_is_no_test(loop):
+    loop.write("package.json", '{"scripts": {"test": "node --test"}}')
+    branch(loop.write("a.test.js", 'require("node:test").describe("b", () => {})'))
+    assert not checks(loop)["testsPassing"]["passed"]
+
+
+@pytest.mark.parametrize("left", [[{"severity": "critical"}], {"Critical": 2}])
+def test_a_critical_issue_fails_an_approval_in_any_spelling(loop, left):
+    state(branch(shell(loop)), reviewResult={"approved": True, "remaining": left})
+    assert not checks(loop, "--state-dir", ".state")["reviewClean"]["passed"]
+
+
+def test_a_build_that_cannot_fail_shows_nothing(loop):
+    branch(shell(loop)).edit("goalloop.yml", "{test:", "{build: sh missing.sh | tail -5, test:")
+    assert not checks(loop)["buildPassing"]["passed"]

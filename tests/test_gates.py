@@ -213,6 +213,28 @@ def test_the_executors_own_run_never_opens_a_high_impact_gate_and_a_waiver_does(
     assert (gate(loop, "data-permission").state, gate(loop, "rollback").state) == ("passed", "waived")
 
 
+def test_a_tag_added_behind_a_signature_opens_nothing(loop):
+    loop.setting("scale: 3").write("a", "a").item("B001", "test -f a").run("verify")
+    loop.run("sign", "B001", "--as", "lead")
+    loop.write(
+        "verifier.md", f"{loop.read('verifier.md')}  - gate: data-permission\n  - cases: {CASES['data-permission']}"
+    )
+    assert "tagged after the acceptance" in gate(loop, "data-permission").reason
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda loop: loop.edit("operability-handoff.md", "It is so", "See later"),
+        lambda loop: loop.run("review", "RC-01", "--as", "lead", "--fail"),
+    ],
+)
+def test_the_packet_and_the_next_action_notice_what_happens_after_the_last_stage(finished, change):
+    change(finished)
+    assert "not complete" in finished.status().next_action
+    assert finished.run("packet", "--no-report").code == 1
+
+
 def test_gates_that_never_held_anything_back_must_be_marked_and_old_oracles_approved(loop, monkeypatch):
     loop.setting("scale: 3").setting("profile: writing").item("B001", "test -d .goalloop")
     assert (gate(loop, "gate-effectiveness").state, gate(loop, "stack-lock").why) == (
@@ -291,7 +313,6 @@ def test_questioning_goes_on_until_two_rounds_add_nothing(loop):
 
 
 def test_feature_work_waits_for_the_architecture_or_tracer_bullet_mode(loop, tmp_path, monkeypatch):
-    monkeypatch.setenv("GOALLOOP_SIGNERS", "/dev/null")
     (tmp_path / "signers").write_text("")
     monkeypatch.setenv("GOALLOOP_SIGNERS", str(tmp_path / "signers"))
     for name, mode, closed in (("staged", "staged", []), ("tracer", "tracer-bullet", ["B001"])):

@@ -1,5 +1,6 @@
 """Runs criteria and writes their results to the ledger, each as soon as it is known."""
 
+import math
 import sys
 import time
 from collections import defaultdict
@@ -17,7 +18,7 @@ from goalloop.model.base import GoalloopError
 from goalloop.model.records import Execution, Result
 from goalloop.model.words import clip
 from goalloop.model.work import Criterion, Step
-from goalloop.rules import outcome, shell
+from goalloop.rules import outcome, runners, shell
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,7 @@ class _Judged:
     exit: int | None
     seconds: float
     log: str
+    skipped: int
 
 
 def write_log(before: Survey, name: str, text: str) -> str:
@@ -69,10 +71,14 @@ def distinct(criteria: Iterable[Criterion]) -> dict[str, list[Criterion]]:
 class Checks:
     """One pass over some criteria. Identical commands run once."""
 
-    def __init__(self, before: Survey, writer: ledger.Writer, jobs: int, progress: Progress) -> None:
+    def __init__(
+        self, before: Survey, writer: ledger.Writer, jobs: int, progress: Progress, deadline: float = math.inf
+    ) -> None:
+        """A command that is still going at the `deadline` is ended, and has no result."""
         if jobs < 1:
             raise GoalloopError(f"`jobs` is {jobs}. It must be at least 1.")
         self.before, self.writer, self.jobs, self.progress = before, writer, jobs, progress
+        self.deadline = deadline
         self.project = before.status.project
         self.results: list[Result] = []
         self._judged: dict[Step, _Judged] = {}
@@ -98,9 +104,9 @@ class Checks:
                 ThreadPoolExecutor(self.jobs) as pool,
                 Runner(self.project.root, {environment.RUNNING: str(self.project.folder)}) as runner,
             ):
-                self._run_all(pool, runner, first, float("inf"))
+                self._run_all(pool, runner, first, self.deadline)
                 rest = [script for script in self._users if script not in first]
-                self._run_all(pool, runner, rest, time.monotonic() + budget)
+                self._run_all(pool, runner, rest, min(self.deadline, time.monotonic() + budget))
         finally:
             if self._users and not self.writer.broken:
                 self._settle(criteria)
@@ -112,7 +118,9 @@ class Checks:
         def collect(down_to: int) -> None:
             while len(running) > down_to:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    self._record(running.pop(future), future.result())
+                    script, execution = running.pop(future), future.result()
+                    if execution.exit is not None or time.monotonic() < self.deadline:
+                        self._record(script, execution)
 
         for script in scripts:
             collect(self.jobs - 1)
@@ -120,7 +128,9 @@ class Checks:
                 break
             users = self._users[script]
             self.progress(Tick(self._done, self._total, mask(self._steps(script)[0].command)))
-            running[pool.submit(runner.run, script, max(map(self._timeout, users)))] = script
+            running[
+                pool.submit(runner.run, script, min(max(map(self._timeout, users)), self.deadline - time.monotonic()))
+            ] = script
         collect(0)
 
     def _steps(self, script: str) -> list[Step]:
@@ -139,6 +149,7 @@ class Checks:
             log = write_log(
                 self.before, f"{self.writer.id}-{self._done}", logs.of_execution(command, execution, self.project.root)
             )
+        skipped = runners.tests_skipped(logs.clean(f"{execution.stdout[-5000:]}\n{execution.stderr[-5000:]}"))
         for step in steps:
             failure = outcome.failure(step, execution)
             if failure:
@@ -146,7 +157,7 @@ class Checks:
                 stdout, stderr = logs.bounded(execution.stdout), logs.bounded(execution.stderr)
                 masked = replace(execution, stdout=stdout, stderr=stderr, fault=mask(logs.clean(execution.fault)))
                 failure = mask(outcome.failure(step, masked)) or "did not print what was expected"
-            self._judged[step] = _Judged(failure, execution.exit, execution.seconds, log)
+            self._judged[step] = _Judged(failure, execution.exit, execution.seconds, log, skipped)
         for criterion in self._users[script]:
             if all(step in self._judged for step in criterion.steps):
                 self._write(criterion, [self._judged[step] for step in criterion.steps])
@@ -168,6 +179,7 @@ class Checks:
             fingerprint=self._fingerprints[criterion.key],
             reason=reason,
             exits=tuple(one.exit for one in judged),
+            skipped=sum(one.skipped for one in judged),
             seconds=round(sum(one.seconds for one in judged), 3),
             logs=tuple(dict.fromkeys(one.log for one in shown if one.log)),
         )

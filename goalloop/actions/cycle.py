@@ -59,6 +59,7 @@ def cycle(
                 reason="".join(f" Could not judge {name}: {why}." for name, why in list(unjudged.items())[:1]),
                 selected=selected,
                 rechecked=tuple(entry.item.id for entry in rechecks),
+                red=tuple(name for name in checked.status.control.red if not name.startswith("state.md")),
                 drift=_drift(checked, selected, repeated=stops.repeats(status, results)),
             )
             record = _conclude(checked, begun, writer, edits, progress, by_name=bool(items))
@@ -71,7 +72,7 @@ def cycle(
 def _selected(status: Status, items: Sequence[str]) -> tuple[str, ...]:
     project = status.project
     for finding in project.findings:
-        if finding.code in ("conflict", "unreadable") and finding.at.path in project.files.values():
+        if finding.code in ("conflict", "unreadable") and finding.at.path in (*project.files.values(), *project.plans):
             raise GoalloopError(f"{finding.at}: {finding.message} {finding.fix}")
     if items:
         entries = named(status, items)
@@ -145,7 +146,7 @@ def _conclude(
         after = _with_run(after, record.run, events=events)
     if project.settings.scale >= 2 and (fresh := questioning.uncovered(status, record.closed)):
         record = replace(record, reason=record.reason + _question(checked, fresh, writer, edits, progress))
-    record = _completed(after.status, record)
+    record = _completed(after.status, replace(record, fingerprint=after.tree.whole))
     selection = dict.fromkeys(record.next, Location(project.file("state.md")))
     project = replace(after.status.project, state=replace(project.state, selected=selection))
     write_pages(

@@ -10,6 +10,7 @@ from goalloop.formats import progress as pages
 from goalloop.formats.text import Document
 from goalloop.model.base import Claim, Stop
 from goalloop.model.project import Project
+from goalloop.model.status import Status
 from goalloop.model.work import Home
 from goalloop.rules import drift, stops
 
@@ -33,7 +34,7 @@ def write_pages(after: Survey, edits: Edits) -> None:
     excerpts = failure_excerpts(status, [*shown, status.whole])
 
     def page(name: str, title: str) -> Document:
-        return blocks.without_conflicts(edits.open(project.file(name), f"# {title}\n"))
+        return edits.open(project.file(name), f"# {title}\n")
 
     # A memory bank on its own has no loop files, and gets none.
     if project.files.keys() & {"state.md", "backlog.md", "goal.md"}:
@@ -42,6 +43,13 @@ def write_pages(after: Survey, edits: Edits) -> None:
         edits.put(pages.control(page("control.md", "Control"), status))
         edits.put(pages.active_goal(page("active-goal.md", "Active Goal"), status, excerpts))
     write_requests(after, edits)
+    # Opening a file settles what two branches' cycles left in it.
+    for path in {
+        item.at.path
+        for item in project.items
+        if item.home is not Home.BANK and (project.folder / item.at.path).is_file()
+    }:
+        edits.put(edits.open(path))
     large = project.settings.scale >= 2
     if record.stage is not None:
         edits.put(reviews.with_stages(page("stage-plan.md", "Stage Plan"), status))
@@ -67,3 +75,14 @@ def _tried(after: Survey) -> tuple[str, ...] | None:
         return ()
     changes = after.tree.changes(first.content)
     return tuple(sorted({path for criterion in criteria for path in changes(criterion)})) or None
+
+
+def refresh_prompt(status: Status) -> None:
+    """Brings the prompt in active-goal.md up to the latest results. The caller holds the lock."""
+    edits, project = Edits(status.project.folder), status.project
+    if "active-goal.md" in project.files and project.state.selected:
+        document = edits.open(project.file("active-goal.md"))
+        selected = [status.by_id[name] for name in project.state.selected if name in status.by_id]
+        if blocks.bounds(document, "prompt"):
+            edits.put(pages.active_goal(document, status, failure_excerpts(status, selected)))
+            edits.apply()

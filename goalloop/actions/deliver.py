@@ -29,14 +29,19 @@ _BUILT = ("package.json", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini
 
 
 def deliver(
-    start: Path, *, base: str = "", state_dir: Path | None = None, progress: checks.Progress = checks.print_progress
+    start: Path,
+    *,
+    base: str = "",
+    state_dir: Path | None = None,
+    items: Sequence[str] = (),
+    progress: checks.Progress = checks.print_progress,
 ) -> Delivery:
     """Checks the work in the project that holds `start`. The result's `fixes` say what is left to do."""
     folder = _project(start)
     said = _begin(folder, state_dir) if state_dir else Workflow()
     chosen = _base(folder, base)
     now = survey(folder)
-    items = rules.work_package(now.status, said.task)
+    items = tuple(items) or rules.work_package(now.status, said.task)
     if items:
         with _pytest_cache_elsewhere():
             verify(folder, items, stale=True, progress=progress)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from goalloop.actions import scaffold
+from goalloop.actions.freeze import freeze
 from goalloop.actions.load import load
 from goalloop.evidence import git
 from goalloop.formats import backlog
@@ -120,7 +121,13 @@ def as_csv(invoices):
 """
 
 
-def play(folder: Path, cycle: Callable[[], Status], say: Callable[[str], None], review: Callable[[str], None]) -> None:
+def play(
+    folder: Path,
+    cycle: Callable[[], Status],
+    say: Callable[[str], None],
+    review: Callable[[str], None],
+    packet: Callable[[], None],
+) -> None:
     """`cycle` runs one cycle, and `review` writes the review into the project's folder of that name."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GoalloopError(f"{folder} is not an empty folder. Give the demo a new one.")
@@ -157,8 +164,10 @@ def play(folder: Path, cycle: Callable[[], Status], say: Callable[[str], None], 
     act("5. It writes the export.", "invoices/export.py", _EXPORT)
     expect(Stop.CHECKPOINT, "Export invoices as CSV")
     say(f"   {load(folder).summary}")
+    say("6. The packet holds every claim against the evidence.")
+    packet()
     review("reports")
-    _commit(folder, "Record the last cycle")
+    _commit(folder, "Record the last cycle and the packet")
 
 
 def _set_up(folder: Path) -> None:
@@ -176,6 +185,7 @@ def _set_up(folder: Path) -> None:
         write_atomic(folder / path, text.encode())
     git.ask(folder, "init", "--quiet")
     _commit(folder, "Set the goal and its checks")
+    freeze(folder)
 
 
 def _commit(folder: Path, message: str) -> None:

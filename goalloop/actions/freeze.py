@@ -102,9 +102,8 @@ def approve(folder: Path, signer: Signer, note: str = "") -> Frozen:
     with locked(folder):
         before, edits = survey(folder, thorough=True), Edits(folder)
         authority, control = before.authority, before.status.control
-        faults = tuple(
-            name for name in {**authority.history.faults, **control.lost} if name not in authority.acknowledged
-        )
+        damaged = (name for name in authority.history.faults if name not in authority.acknowledged)
+        faults = tuple(dict.fromkeys((*damaged, *control.lost)))
         if not (authority.freezes or faults):
             raise GoalloopError("Nothing is frozen, so there is nothing to approve. Run `goalloop freeze` first.")
         require_standing(before, signer, "an approval")
@@ -119,4 +118,9 @@ def approve(folder: Path, signer: Signer, note: str = "") -> Frozen:
             write_requests(before, edits, signer.name + " (unsigned)" * (authority.signers is None))
             edits.promise(writer.id)
         edits.apply()
-        return Frozen(status=survey(folder).status, terms=tuple(terms), changes=control.changes, acknowledged=faults)
+        return Frozen(
+            status=survey(folder, thorough=True).status,
+            terms=tuple(terms),
+            changes=control.changes,
+            acknowledged=faults,
+        )

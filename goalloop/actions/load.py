@@ -61,7 +61,7 @@ def survey(
         project = replace(project, bank=replace(project.bank, ignored=git.ignored(folder, missing)))
     tree = Tree(project, {pair for run in runs if not run.damage for pair in run.outputs.items()})
     lost = (audit.ever_lost(folder) if thorough else {}) | (audit.lost_runs(folder, base) if base else {})
-    control, terms = Control(lost=lost, fingerprint=tree.whole if thorough else ""), {}
+    control, terms = Control(lost=_unacknowledged(lost, authority), fingerprint=tree.whole if thorough else ""), {}
     if authority.freezes:
         terms = present_terms(project, written, tree, authority.terms)
         control = replace(control, changes=freeze.changes(project, authority.terms, terms, authority.disputed))
@@ -77,6 +77,17 @@ def reassess(before: Survey, project: Project, runs: Sequence[Run] | None = None
     return _assess(project, runs, before.tree, authority, before.status.control, before.terms, strict=False)
 
 
+def _unacknowledged(lost: Mapping[str, audit.Lost], authority: Authority) -> dict[str, str]:
+    """A lost run may have listed the signers, so those that git knows from then must sign its loss."""
+    is_signed = cache(lambda run, signers: signatures.verify(authority.history.runs[run], signers))
+    return {
+        name: one.how
+        for name, one in lost.items()
+        if not (run := authority.acknowledged.get(name))
+        or (one.signers and not signatures.outside_file() and not is_signed(run.id, one.signers))
+    }
+
+
 def _authority(runs: Sequence[Run], settings: Settings) -> Authority:
     outside = None
     if path := signatures.outside_file():
@@ -89,7 +100,7 @@ def listed_signers(folder: Path) -> list[str]:
 
 
 def present_terms(project: Project, settings: Settings, tree: Tree, frozen: Mapping[str, Any]) -> dict[str, Any]:
-    guarded = protected.matching(tree, project.settings.protect)
+    guarded = protected.matching(tree, project.settings.protect, ignored=True)
     kept = {
         name: found
         for name, found in protected.matching(tree, project.settings.keep).items()

@@ -19,8 +19,9 @@ from goalloop.model.records import Act, Statement
 from goalloop.model.status import Status
 from goalloop.model.words import some
 from goalloop.model.work import Criterion, Item
-from goalloop.rules import lanes
+from goalloop.rules import controls, lanes
 from goalloop.rules.authority import SIGNERS, same_name
+from goalloop.rules.people import scope
 from goalloop.rules.requirements import as_item
 from goalloop.rules.verdicts import review_scope
 
@@ -47,15 +48,15 @@ class Said:
 
 
 def _of_item(before: Survey, item: Item, chosen: Sequence[Criterion], *, partial: bool = False) -> Subject:
-    scope = review_scope(item)
-    files = some(scope.inputs, 8) if scope.inputs and not before.tree.unmatched(scope.inputs) else "every file"
+    covered = review_scope(item)
+    files = some(covered.inputs, 8) if covered.inputs and not before.tree.unmatched(covered.inputs) else "every file"
     obligation = next((one.id for one in chosen if one.obligation), "")
     return Subject(
         name=item.id,
-        fingerprint=before.tree.fingerprint(scope),
+        fingerprint=before.tree.fingerprint(covered),
         criteria=tuple(chosen),
         partial=partial,
-        scope=scope,
+        scope=covered,
         covers=f"{some((one.id for one in chosen), 8) or 'no criterion'}, and {files}",
         unwaivable=obligation and f"{obligation} is a legal obligation",
     )
@@ -85,7 +86,8 @@ def _of_stage(before: Survey, entry: StageStatus) -> Iterator[Subject]:
     yield Subject(
         name=f"stage:{number}",
         fingerprint=entry.basis,
-        covers="every file",
+        scope=scope("", ()),
+        covers="every file" + ", and the forms" * (entry is status.control.stages[-1]),
         unwaivable="a stage ends only through its gates",
     )
 
@@ -94,7 +96,7 @@ def _subjects(before: Survey, name: str) -> Iterator[Subject]:
     status, wanted = before.status, name.casefold()
     project = status.project
     requirement = next((one for one in status.requirements if one.requirement.id.casefold() == wanted), None)
-    question = next((one for one in project.questions if one.id.casefold() == wanted), None)
+    question = next((one for one in controls.questions(status) if one.id.casefold() == wanted), None)
     gate = next((one for one in status.control.gates if one.name == criteria.slug(wanted.removeprefix("gate:"))), None)
     stage = next((one for one in status.control.stages if criteria.slug(wanted) == f"stage-{one.stage.number}"), None)
     if wanted in map(str.casefold, status.by_id) or not (requirement or question or gate or stage):
@@ -144,7 +146,9 @@ def _lapsed(before: Survey, signer: Signer, act: Act) -> Iterator[Subject]:
                 *_, subject = _subjects(before, name)
             except GoalloopError:
                 continue  # it is gone
-            if subject.fingerprint != last.fingerprint or not {one.key for one in subject.criteria} <= set(last.keys):
+            if subject.fingerprint != last.fingerprint or not {
+                name for one in subject.criteria for name in (one.key, *one.tags)
+            } <= set(last.keys):
                 yield subject
 
 
@@ -204,7 +208,7 @@ def _statement(subject: Subject, act: Act, note: str) -> Statement:
     return Statement(
         act=act,
         subject=subject.name,
-        keys=tuple(one.key for one in subject.criteria),
+        keys=tuple(name for one in subject.criteria for name in (one.key, *one.tags)),
         partial=subject.partial,
         fingerprint=subject.fingerprint,
         covers=subject.scope.inputs if subject.scope else (),

@@ -85,6 +85,8 @@ def replay(folder: Path, progress: checks.Progress = checks.print_progress) -> R
         proven = [
             one.criterion for entry in live for one in entry.criteria if one.verdict is Verdict.PROVEN and one.runnable
         ]
+        if not status.commit:
+            raise GoalloopError("A replay clones the last commit, and there is none. Commit the work first.")
         with checkout.checkout(folder, "HEAD") as (top, copy):
             twin = _twin(project, top, copy)
             theirs = Tree(twin, before.tree.outputs).content if twin.root.is_dir() and twin.folder.is_dir() else {}
@@ -94,8 +96,8 @@ def replay(folder: Path, progress: checks.Progress = checks.print_progress) -> R
             )
             outcomes = _run_in(project, twin.root, checkout.variables(top, copy, project.root), proven, progress)
         failed = tuple(f"{one.criterion.id} {one.failure}" for one in outcomes if one.failure)
-        if outcomes:
-            word = "differs" if failed else "other-content" if differing else "holds"
+        if outcomes or status.control.replay:
+            word = "differs" if failed else "other-content" if differing or not outcomes else "holds"
             with recording(before, "replay") as writer:
                 writer.note(
                     Event(

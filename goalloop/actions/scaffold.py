@@ -17,6 +17,8 @@ from goalloop.model.project import PROFILES
 from goalloop.model.words import clip, count
 
 ANSWERS = ".goalloop/answers.yml"
+PRISTINE = ".goalloop/pristine.json"
+INSTRUCTIONS = ("AGENTS.md", "CLAUDE.md")
 KINDS = ("full-stack", "ecommerce", "ai")
 SCALES = range(5)
 MAX_OBJECTIVE = 10_000
@@ -45,6 +47,7 @@ class Scaffolded:
 class _Plan:
     contents: Mapping[str, bytes]
     kept: tuple[str, ...]
+    extended: Mapping[str, text.Document]  # the agent's instructions that were there, with ours added
     links: tuple[str, ...]  # symbolic links that stand where a file or folder would go
 
 
@@ -56,14 +59,15 @@ def new(
     scale: int | None = None,
     kind: str = "",
     source: Path | None = None,
+    ci: bool = False,
 ) -> Scaffolded:
-    """Scaffolds a loop, and changes nothing that is there. `scale` is 1 unless given, and at least 3 with a `kind`."""
+    """Scaffolds a loop, and replaces nothing that is there. `scale` is 1 unless given, and at least 3 with a `kind`."""
     asked = _answers(objective, profile, scale, kind)
     try:
         folder = _destination(folder)
         wanted = _read_brief(source, folder) if source else brief.Brief()
         with tempfile.TemporaryDirectory(prefix="goalloop-new-") as draft:
-            made = render({**asked, **_from_brief(wanted), "home": str(folder)}, Path(draft))
+            made = render({**asked, **_from_brief(wanted), "home": str(folder), "ci": ci}, Path(draft))
             existing: Mapping[str, str] = made["existing"]
             if source and "backlog.md" in existing:
                 raise GoalloopError(
@@ -72,6 +76,8 @@ def new(
                 )
             plan = _plan(Path(draft), folder)
         _write(plan.contents, folder)
+        for name, document in plan.extended.items():
+            text.write_atomic(folder / name, document.encode())
     except OSError as problem:
         where = problem.filename or folder
         raise GoalloopError(f"Cannot use {where}: {problem.strerror}. Mend that, or use another folder.") from None
@@ -107,7 +113,8 @@ def render(answers: Mapping[str, object], into: Path) -> dict[str, Any]:
             shutil.copytree(bundled / part, stage / part, copy_function=shutil.copyfile)
         # Empty settings, so that the user's own Copier defaults cannot stand in for an answer.
         settings = copier.Settings()
-        copier.run_copy(name, into, dict(answers), answers_file=ANSWERS, settings=settings, defaults=True, quiet=True)
+        data = {**answers, "adding": True}
+        copier.run_copy(name, into, data, answers_file=ANSWERS, settings=settings, defaults=True, quiet=True)
     return dict(yaml.safe_load((into / ANSWERS).read_bytes()))
 
 
@@ -162,19 +169,34 @@ def _from_brief(wanted: brief.Brief) -> dict[str, object]:
 def _plan(draft: Path, folder: Path) -> _Plan:
     """Decides every file's place first, so that a refusal leaves the folder as it was."""
     contents, kept, links = {}, [], set()
+    extended: dict[str, text.Document] = {}
     for file in sorted(path for path in draft.rglob("*") if path.is_file()):
-        target = _place(folder, file.relative_to(draft).parts)
+        target = place(folder, file.relative_to(draft).parts)
         name = target.relative_to(folder).as_posix()
         if target.is_symlink():
             links.add(name)
         if os.path.lexists(target):
             kept.append(name)
+            if file.parent == draft and file.name in INSTRUCTIONS and not target.is_symlink():
+                document = text.read(folder, name)
+                added = with_instructions(document, file.read_text("utf-8"))
+                extended |= {name: added} if added != document else {}
         else:
             contents[name] = file.read_bytes()
-    return _Plan(contents=contents, kept=tuple(kept), links=tuple(sorted(links)))
+    return _Plan(contents=contents, kept=tuple(kept), extended=extended, links=tuple(sorted(links)))
 
 
-def _place(folder: Path, parts: tuple[str, ...]) -> Path:
+def with_instructions(document: text.Document, ours: str) -> text.Document:
+    """Adds ours at the end, unless their first line is there already."""
+    lines, end = ours.splitlines(), len(document.lines)
+    return (
+        document
+        if lines[0] in map(str.strip, document.lines)
+        else document.splice(end, end, [*[""] * bool(end), *lines])
+    )
+
+
+def place(folder: Path, parts: tuple[str, ...]) -> Path:
     """Where a file goes, in the spelling of what is there already; or the symbolic link that is in its way."""
     path = folder
     for depth, part in enumerate(parts, 1):
@@ -222,5 +244,7 @@ def _notes(scale: int | None, made: Mapping[str, Any], wanted: brief.Brief, plan
         goal = made["existing"].get("goal.md")
         fate = f"got no row, and {goal} was left as it is" if goal else "went into goal.md and got no row"
         yield f"The brief's {count(len(wanted.non_goals), 'non-goal')} {fate}."
+    for name in plan.extended:
+        yield f"{name} was there already, so the loop's instructions were added at its end."
     for link in plan.links:
         yield f"{link} is a symbolic link, so nothing was written there."

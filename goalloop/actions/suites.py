@@ -138,7 +138,7 @@ def _bench(project: Project, root: Path, copy: Path, variables: Mapping[str, str
         "GOFLAGS": f"{os.environ.get('GOFLAGS', '')} -v".strip(),
     }
     with Runner(root, {**variables, **more}) as runner:
-        yield _Bench(runner, copy, reports, project.settings.timeout)
+        yield _Bench(runner, copy, reports, project.settings.timeout, project.settings.commands.get("setup", ""))
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,9 +147,10 @@ class _Bench:
     copy: Path
     reports: Path
     timeout: float
+    setup: str
 
     def run(self, command: str, *, is_test: bool) -> tuple[Ran, float]:
-        if is_test and shell.cannot_fail(Step(command)):
+        if command != self.setup and shell.cannot_fail(Step(command)):
             return Ran(command=mask(command), failure="cannot fail, and so shows nothing"), 0
         step = Step(runner_output.naming(command, toolchain.test_script(self.runner.folder)) if is_test else command)
         for old in self.reports.iterdir():
@@ -183,7 +184,7 @@ class _Bench:
         count = runners.tests_run(output)
         if named:
             alive = sum(result is not Outcome.SKIPPED for _, result in tests)
-            count = alive and max(alive, (count or 0) - len(named) + len(tests))
+            count = 0 if count == 0 else alive and max(alive, (count or 0) - len(named) + len(tests))
         failure, said = ran.failure, runners.log_failure(output)
         if not failure and (said.startswith("reports") or any(result is Outcome.FAILED for _, result in tests)):
             failure = f"exited 0, but its output {mask(said) if said.startswith('reports') else 'reports a failure'}"

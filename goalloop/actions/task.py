@@ -12,10 +12,11 @@ from goalloop.actions.writing import Edits, locked
 from goalloop.evidence.secrets import mask
 from goalloop.formats import bank, protocols, replies
 from goalloop.model.bank import SEMANTIC, VERDICT, WANTED
-from goalloop.model.base import Claim, GoalloopError, Severity
+from goalloop.model.base import Claim, GoalloopError, Severity, Verdict
 from goalloop.model.records import Event
 from goalloop.model.status import Coverage, ItemStatus, Status
 from goalloop.rules import closure, controls, cycles
+from goalloop.rules.verdicts import review_scope
 
 _RED_TASK = """
 This work passed its checks. Your job is to find how it is wrong all the same: a requirement met in letter and not in
@@ -61,6 +62,8 @@ def _validated(status: Status, name: str) -> ItemStatus:
             f"{bank.INDEX} does not list {name}. Add it there, or use `goalloop cycle` for other items."
         )
     item, task = entry.item, entry.item.task
+    if item.claim is Claim.DROPPED:
+        raise GoalloopError(f"{item.at}: {item.id} is superseded or dropped. Verify the task that took its place.")
     if task.faults:
         raise GoalloopError(f"{task.faults[0].at}: {task.faults[0].text} Correct the record, then verify it.")
     if task.tier in ("T2", "T3") and not attempts.specs_of(project, item):
@@ -86,6 +89,10 @@ def _decide(
     held = controls.held_back(status, entry)
     if verdict == "FAIL" or (tight and given.get(SEMANTIC) == "semantic-fail"):
         claim, reason = Claim.FAILED, entry.reason or "its adversarial pass found a fault"
+    elif given and verdict != "PASS":
+        # Only the adversarial pass was made, which says nothing of the gates.
+        on_paper = item.task is not None and item.claim is Claim.DONE and closure.closure(item.task, policy, given).met
+        claim, reason = Claim.DONE if on_paper else Claim.ACTIVE, entry.reason
     elif verdict != "PASS":
         claim, reason = Claim.BLOCKED, entry.reason
     elif missing or doubted or held:
@@ -152,9 +159,10 @@ def red_pass(folder: Path, name: str, *, owner: str = "") -> Verification:
             else [_validated(status, name)]
         )
         name = name if is_feature else entries[0].item.id
+        seen = before.tree.fingerprint(review_scope(entries[0].item)) if entries else ""
         said = _ask_red(before, entries, name)
         with recording(before, "task") as writer:
-            writer.note(Event(name="semantic", subject=name, outcome=said[0], details=(said[1],)))
+            writer.note(Event(name="semantic", subject=name, outcome=said[0], fingerprint=seen, details=(said[1],)))
             if is_feature:
                 written = attempts.semantic(status, name, writer.id, said, edits, recommended="-")
                 found = Verification(status=status, subject=name, written=tuple(written), run=writer.id)
@@ -233,13 +241,24 @@ def _promotions(status: Status, name: str) -> dict[str, str]:
     return changed
 
 
+def _doubted(status: Status, names: Sequence[str]) -> bool:
+    """Whether something known speaks against these tasks, or a record that might cannot be read."""
+    entries, bank_read = [status.by_id[name] for name in names], status.project.bank
+    features = (bank_read.features.get(e.item.task.feature) for e in entries if e.item.task and bank_read)
+    return (
+        any(entry.verdict is Verdict.FAILED for entry in entries)
+        or any(one and one.review and one.review.text != WANTED[SEMANTIC] for one in features)
+        or any(finding.code == "unreadable" and finding.subject for finding in status.findings)
+    )
+
+
 def _lifecycles(status: Status, name: str) -> dict[str, str]:
     changed: dict[str, str] = {}
     for entry in status.requirements:
         one = entry.requirement
         if one.claimed_at and entry.items and (not name or name in entry.items):
             closures = (status.by_id[item].closure for item in entry.items)
-            met = all(found is None or found.met for found in closures)
+            met = all(found is None or found.met for found in closures) and not _doubted(status, entry.items)
             word = ("verified" if met else "implemented") if entry.coverage is Coverage.ALL_DONE else "planned"
             changed |= (
                 {one.id: word} if word != one.claim and (word != "planned" or closure.is_finished(one.claim)) else {}

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from goalloop.actions import checks, judging, replay
+from goalloop.actions.cycle_files import refresh_prompt
 from goalloop.actions.load import named, survey
 from goalloop.actions.recording import Signer, recording, write_requests_now
 from goalloop.actions.writing import locked
@@ -54,6 +55,7 @@ def verify(
     dry_run: bool = False,
     baseline: str | None = None,
     signer: Signer | None = None,
+    refresh: bool = False,
     progress: checks.Progress = checks.print_progress,
 ) -> Verified:
     if dry_run:
@@ -72,7 +74,11 @@ def verify(
             judged, unjudged = judging.judge_criteria(before, writer, plan.to_judge, progress)
         if commit:
             replay.baseline(survey(folder), commit, plan.chosen, progress)
-        return replace(plan, status=survey(folder).status, results=(*results, *judged), unjudged=unjudged)
+        after = survey(folder).status
+        # Shards must merge, so they write nothing but their runs.
+        if refresh and shard[1] == 1:
+            refresh_prompt(after)
+        return replace(plan, status=after, results=(*results, *judged), unjudged=unjudged)
 
 
 def _plan(status: Status, names: Sequence[str], stale: bool, shard: tuple[int, int]) -> Verified:

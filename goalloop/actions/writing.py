@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from goalloop.evidence import environment, ledger
+from goalloop.formats import conflicts
 from goalloop.formats.text import Document, decode, inside, read, write_atomic
 from goalloop.model.base import GoalloopError
 
@@ -18,7 +19,7 @@ _JOURNAL = f"{_SCRATCH}/pending.json"
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
     """Waits for any other writer, then finishes or undoes an update that was cut short."""
     from filelock import FileLock, Timeout
 
@@ -31,6 +32,8 @@ def locked(folder: Path) -> Iterator[None]:
         try:
             lock.acquire(timeout=1)
         except Timeout:
+            if not wait:
+                raise GoalloopError("Another goalloop command is at work in this project. Try again later.") from None
             print("Waiting for another goalloop command in this project to finish.", file=sys.stderr)
             lock.acquire()
     except OSError as problem:
@@ -55,14 +58,17 @@ class Edits:
         if path in self.files:
             return decode(path, self.files[path])
         self._before[path] = _state(self.folder, path)
-        return read(self.folder, path) if self._before[path] else Document.of(path, blank)
+        document = read(self.folder, path) if self._before[path] else Document.of(path, blank)
+        return conflicts.settled(document) or document
 
     def put(self, document: Document) -> None:
         self.put_bytes(document.path, document.encode())
 
     def put_bytes(self, path: str, data: bytes) -> None:
-        self._before.setdefault(path, _state(self.folder, path))
-        self.files[path] = data
+        if self._before.setdefault(path, _state(self.folder, path)) == hashlib.sha256(data).hexdigest():
+            self.files.pop(path, None)
+        else:
+            self.files[path] = data
 
     def promise(self, run: str = "") -> None:
         """Notes the edits on disk. If we die, the next writer applies them, provided that `run` came to its end."""

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import click
@@ -14,13 +15,15 @@ from goalloop.model.base import GoalloopError
 
 # Each module's commands. A module is imported when one of them is used, since start-up is most of a `status`.
 _MODULES = {
-    "start": ("demo", "new"),
+    "start": ("demo", "new", "update"),
     "loop": ("status", "check", "report"),
+    "lab": ("lab",),
     "work": ("verify", "attach", "cycle"),
     "plans": ("plan",),
     "bank": ("task",),
     "people": ("freeze", "enrol", "approve", "review", "sign", "waive"),
     "finish": ("question", "replay", "packet"),
+    "agents": ("run", "hook"),
     "deliver": ("deliver",),
 }
 
@@ -62,7 +65,8 @@ def run(arguments: Sequence[str]) -> int:
     if "--json" in arguments:
         output.emit({"error": message})
     output.warn("goalloop: " + " ".join(message.split()))
-    return 2
+    # To an agent, a hook's exit 2 means that it may not stop.
+    return 0 if ("hook", "stop") in pairwise(arguments) else 2
 
 
 def main() -> None:

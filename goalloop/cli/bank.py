@@ -7,7 +7,7 @@ import click
 from goalloop.cli import options, output, payloads, work
 from goalloop.cli.output import say
 from goalloop.model.base import GoalloopError
-from goalloop.model.words import some
+from goalloop.model.words import command, some
 from goalloop.rules import closure
 
 if TYPE_CHECKING:
@@ -80,6 +80,8 @@ def _print(done: "Verification", *, may_close: bool) -> None:
         say(f"{lead} {done.recommended}, under the {policy} policy.")
         if done.verdict == "PASS" and done.missing:
             say("Next: ", closure.remedy(done.subject, done.missing))
+        elif done.semantic and done.recommended == "in_progress" and done.verdict != "PASS":
+            say(f"Next: its gates have not passed on the present content. Run {command('task', done.subject)}.")
         elif may_close and done.recommended == "done" and not entry.closure:
             say("Next: pass --owner NAME to close it.")
 

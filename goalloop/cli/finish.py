@@ -9,6 +9,8 @@ import click
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
 from goalloop.formats.text import inside, write_atomic
+from goalloop.model.packet import Packet
+from goalloop.model.status import Status
 from goalloop.model.words import clip, count, some
 
 
@@ -75,19 +77,9 @@ def replay(as_json: bool) -> int:
 @options.as_json
 def packet(out: Path | None, no_report: bool, packaged: bool, as_json: bool) -> int:
     """Decide whether the goal is complete, and write the completion packet."""
-    from goalloop.actions.packet import packet
-
-    folder = options.project()
-    status, found, markdown = packet(folder, out)
-    payload, data = payloads.packet(status, found), (out or inside(folder, "reports")) / "packet.json"
-    write_atomic(data, (json.dumps(output.enveloped(payload), ensure_ascii=False) + "\n").encode(errors="replace"))
-    written = [markdown, data]
-    if not no_report:
-        from goalloop.report import execute
-
-        written.append(execute.report(folder, "packet", out=out, packaged=packaged))
+    status, found, written = write_packet(options.project(), out, report=not no_report, packaged=packaged)
     if as_json:
-        output.emit(payload)
+        output.emit(payloads.packet(status, found))
         return int(not found.complete)
     say(found.sentence, " ", status.summary)
     for gap in found.gaps[:20]:
@@ -98,3 +90,19 @@ def packet(out: Path | None, no_report: bool, packaged: bool, as_json: bool) -> 
         say("Its reviews, acceptances and waivers are unsigned: names are taken on trust.")
     say("Wrote ", ", ".join(map(output.shown, written)))
     return int(not found.complete)
+
+
+def write_packet(
+    folder: Path, out: Path | None = None, *, report: bool = True, packaged: bool = False
+) -> tuple[Status, Packet, list[Path]]:
+    from goalloop.actions.packet import packet
+
+    status, found, markdown = packet(folder, out)
+    data = (out or inside(folder, "reports")) / "packet.json"
+    text = json.dumps(output.enveloped(payloads.packet(status, found)), ensure_ascii=False)
+    write_atomic(data, f"{text}\n".encode(errors="replace"))
+    if not report:
+        return status, found, [markdown, data]
+    from goalloop.report import execute
+
+    return status, found, [markdown, data, execute.report(folder, "packet", out=out, packaged=packaged)]

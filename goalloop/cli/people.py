@@ -81,6 +81,9 @@ def approve(name: str, key: Path | None, note: str, as_json: bool) -> int:
         say("Nothing was pending. The frozen terms are approved as they stand.")
     if not key:
         say("This approval is unsigned.")
+    if still := done.status.control.lost:
+        say(f"{count(len(still), 'run')} stayed lost: only a signer who was listed then can acknowledge that.")
+        return 1
     return 0
 
 
@@ -142,7 +145,8 @@ def _print(said: "Said") -> None:
         entry = said.status.by_id.get(one.name)
         say(f"{one.name}: covers {one.covers}.")
         if one.name in said.changed:
-            say(f"  Changed since you last judged it: {some(said.changed[one.name], 20) or 'its content'}.")
+            what = some(said.changed[one.name], 20) or "the text of its forms, or its criteria"
+            say(f"  Changed since you last judged it: {what}.")
         if entry:
             say("  It is ", Word(entry.verdict), f": {entry.reason}." if entry.reason else ".")
 

@@ -1,13 +1,14 @@
-"""Commands that make a project: new and demo."""
+"""Commands that make a project or bring it up to date: new, update and demo."""
 
 import contextlib
 import io
 import shlex
+from dataclasses import asdict
 from pathlib import Path
 
 import click
 
-from goalloop.cli import options, output, work
+from goalloop.cli import finish, options, output, work
 from goalloop.cli.output import say
 from goalloop.model.project import PROFILES
 from goalloop.model.status import Status
@@ -21,8 +22,9 @@ from goalloop.model.words import count, some
 @click.option("--scale", type=int, metavar="N", help="From 0, one sitting, to 4, a programme (default: 1).")
 @click.option("--kind", default="", metavar="K", help="full-stack, ecommerce or ai: adds stages and their topics.")
 @click.option("--source", type=Path, metavar="FILE", help="A brief, whose list items become backlog rows.")
+@click.option("--ci", is_flag=True, help="Add a GitHub Actions workflow.")
 def new(
-    folder: Path, objective: str, profile: tuple[str, ...], scale: int | None, kind: str, source: Path | None
+    folder: Path, objective: str, profile: tuple[str, ...], scale: int | None, kind: str, source: Path | None, ci: bool
 ) -> int:
     """Scaffold a goal loop in DIR, overwriting nothing."""
     from goalloop.actions import scaffold
@@ -35,6 +37,7 @@ def new(
         scale=scale,
         kind=kind,
         source=source and options.given_file(source),
+        ci=ci,
     )
     how = f"profile {made.profile}{' (inferred)' * made.inferred}, scale {made.scale}"
     say(f"Wrote {count(len(made.written), 'file')} in {output.shown(made.folder)}: {how}.")
@@ -52,6 +55,28 @@ def new(
 
 
 @click.command()
+@click.option("--scale", type=int, metavar="N", help="Also raise the loop to this scale.")
+@click.option("--ci", is_flag=True, help="Also add a GitHub Actions workflow.")
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+@options.as_json
+def update(scale: int | None, ci: bool, dry_run: bool, as_json: bool) -> int:
+    """Bring the loop up to the current template, keeping your edits. Exits 1 if that leaves a conflict."""
+    from goalloop.actions.load import load
+    from goalloop.actions.update import update
+
+    steps = update(options.project(), scale=scale, ci=ci, dry_run=dry_run)
+    clashes = any(step.action == "conflict" for step in steps)
+    if as_json:
+        output.emit({"files": [asdict(step) for step in steps], "dry_run": dry_run})
+        return int(clashes)
+    output.columns([(step.action, step.path, step.note) for step in steps])
+    say("Nothing was written." if dry_run else "The loop is up to date." if not clashes else "Settle the conflicts.")
+    if not (dry_run or clashes) and (pending := load(options.project()).control.changes):
+        say(f"{pending[0].words}. That is frozen, so it is active only after `goalloop approve`.")
+    return int(clashes)
+
+
+@click.command()
 @click.argument("folder", metavar="DIR", type=Path)
 def demo(folder: Path) -> int:
     """Build an example project in DIR, run real cycles on it and write its reports."""
@@ -63,12 +88,17 @@ def demo(folder: Path) -> int:
 
     def cycle() -> Status:
         with contextlib.redirect_stderr(io.StringIO()):  # the story says what the checks found
-            after, record, page = work.cycle_with_report(folder)
+            after, record, page = work.one_cycle(folder)
         say(f"   Cycle {record.number}: ", output.Word(record.stop), f". {record.reason}")
         pages.append(page)
         return after
 
-    play(folder, cycle, say, review=lambda out: pages.append(report(folder, out=folder / out)))
+    def packet() -> None:
+        _, found, written = finish.write_packet(folder)
+        say(f"   {found.sentence}")
+        pages.append(written[-1])
+
+    play(folder, cycle, say, lambda out: pages.append(report(folder, out=folder / out)), packet)
     say("\nOpen any of these:")
     for page in filter(None, pages):
         say("  ", output.shown(page))

@@ -48,7 +48,7 @@ def verify(items: tuple[str, ...], name: str | None, key: Path | None, dry_run: 
         raise click.UsageError("--key needs --as NAME.")
     with output.progress() as progress:
         signer = None if name is None else Signer(name, key)
-        done = verify(options.project(), items, dry_run=dry_run, signer=signer, progress=progress, **how)
+        done = verify(options.project(), items, dry_run=dry_run, signer=signer, refresh=True, progress=progress, **how)
     commands = list(dict.fromkeys(command for criterion in done.chosen for command in criterion.commands))
     code = 0 if dry_run or done.holds else 2 if replace(done, unjudged={}).holds else 1
     if as_json:
@@ -152,15 +152,8 @@ def cycle(
     as_json: bool,
 ) -> int:
     """Verify one work package, close what is proven, update the loop's files and write the report."""
-    page = None
-    if no_report:
-        from goalloop.actions.cycle import cycle
-
-        with output.progress() as progress:
-            after = cycle(options.project(), items + more, jobs=jobs, budget=budget, progress=progress)
-        record = after.cycles[-1]
-    else:
-        after, record, page = cycle_with_report(options.project(), items + more, jobs, budget, packaged)
+    how: dict[str, Any] = {"jobs": jobs, "budget": budget, "packaged": packaged}
+    after, record, page = one_cycle(options.project(), items + more, report=not no_report, **how)
     if as_json:
         report = page and page.relative_to(after.project.folder).as_posix()
         output.emit({**payloads.cycle(record, after), "report": report})
@@ -172,10 +165,23 @@ def cycle(
     return int(not record.holds)
 
 
-def cycle_with_report(
-    folder: Path, items: Sequence[str] = (), jobs: int = 1, budget: float | None = None, packaged: bool = False
+def one_cycle(
+    folder: Path,
+    items: Sequence[str] = (),
+    *,
+    report: bool = True,
+    jobs: int = 1,
+    budget: float | None = None,
+    packaged: bool = False,
 ) -> tuple[Status, Cycle, Path | None]:
     """The outcome is read from the ledger: that a notebook came to its end, or did not, says nothing."""
+    if not report:
+        from goalloop.actions.cycle import cycle
+
+        with output.progress() as progress:
+            after = cycle(folder, items, jobs=jobs, budget=budget, progress=progress)
+        return after, after.cycles[-1], None
+
     from goalloop.evidence.ledger import new_run_id
     from goalloop.report.execute import run_cycle
 

@@ -20,7 +20,16 @@ _NAMES = frozenset(name for name in _SKIPPED if name[0] != "*")
 _ENDINGS = tuple(name[1:] for name in _SKIPPED if name[0] == "*")
 _ENVIRONMENT = ("bin", "etc", "include", "lib", "lib64", "share", "pyvenv.cfg")
 _SOURCE = re.compile(r"\.(?:c|cc|cpp|cs|go|h|java|[cm]?js|[jt]sx|kt|php|py|rb|rs|sh|swift|ts|vue)$")
-_SETTINGS = ("Makefile", "package.json", "pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
+_SETTINGS = (
+    "Makefile",
+    "package.json",
+    "pyproject.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pytest.toml",
+    "setup.cfg",
+    "tox.ini",
+)
 TO_FOLDER = "/"  # ends the hash of a link to a folder
 _CHUNK = 1 << 20
 

@@ -23,6 +23,7 @@ _NOTEBOOKS = "(?:cycle|review|coverage|evidence|packet|portfolio)"
 _OWN = re.compile(r"evidence/(?:ledger|logs)/|\.goalloop/tmp/")
 _BOOKKEEPING = re.compile(
     r"\.(?:goalloop|memory-bank|protocols|tasks)/|evidence/(?:ledger/|logs/|README\.md$)|(?:reviews|forms)/[^/]+\.md$|"
+    r"\.(?:agents|claude)/skills/goalloop/|\.claude/settings(?:\.local)?\.json$|"
     rf"notebooks/{_NOTEBOOKS}\.ipynb$|reports/(?:{_NOTEBOOKS}|cycles/\d{{8}}T[\w-]+)\.(?:ipynb|html|json)$"
 )
 _WORD = re.compile(r"[^\s'\"`=:;,|&<>()]+")
@@ -187,16 +188,23 @@ class Tree:
             if (matches(path[len(self._root) :]) or "." in globs) and not (everything and self._is_bookkeeping(path))
         ]
 
-    def guarded(self, globs: tuple[str, ...]) -> list[str]:
+    def guarded(self, globs: tuple[str, ...], *, ignored: bool = False) -> list[str]:
         """The files that these globs protect. What goalloop itself rewrites cannot be among them."""
         ours = {self._loop + name for name in (*LOOP_FILES, *self.project.files.values(), *self.project.plans)}
         written = tuple(
             self._loop + folder for folder in ("reviews/", "reports/", ".protocols/", ".tasks/", ".memory-bank/tasks/")
         )
+        found, matches = self._matching(globs), files.matcher(globs)
+        found += [self._root + path for path in self._ignored if matches(path)] if ignored else []
         return [
-            path
-            for path in self._matching(globs)
-            if path not in ours and not (path.startswith(written) and self._is_bookkeeping(path))
+            path for path in found if path not in ours and not (path.startswith(written) and self._is_bookkeeping(path))
+        ]
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        """Files that are ignored one by one. A test runner reads a conftest.py whatever git thinks of it."""
+        return [
+            path for path in git.ignored_files(self.project.root) if files.is_source(path) and not files.is_cache(path)
         ]
 
     def named_by(self, criterion: Criterion) -> list[str]:

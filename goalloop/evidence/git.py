@@ -2,7 +2,10 @@
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
+
+from goalloop.model.base import GoalloopError
 
 # Inside a git hook these name the hook's repository, whichever folder is asked about.
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -48,3 +51,27 @@ def blobs(folder: Path, commit: str, *paths: str) -> dict[str, tuple[str, str]] 
 def ignored(folder: Path, paths: list[str]) -> frozenset[str]:
     found = ask(folder, "check-ignore", "-z", "--stdin", given="\0".join(paths)) if paths else None
     return frozenset((found or "").split("\0")[:-1])
+
+
+def merge(yours: str, base: str, new: str) -> tuple[str, bool]:
+    """A three-way merge, and whether it has conflict markers."""
+    with tempfile.TemporaryDirectory(prefix="goalloop-merge-") as scratch:
+        for name, text in (("yours", yours), ("base", base), ("template", new)):
+            Path(scratch, name).write_bytes(text.encode(errors="replace"))
+        try:
+            done = subprocess.run(
+                ["git", "merge-file", "-p", "yours", "base", "template"], cwd=scratch, capture_output=True
+            )
+        except OSError:
+            raise GoalloopError("Merging needs git, which is not installed. Install it, and try again.") from None
+    if not 0 <= done.returncode <= 127:
+        raise GoalloopError(
+            f"git could not merge: {done.stderr.decode(errors='replace').strip()} Mend that and try again."
+        )
+    return done.stdout.decode(), done.returncode > 0
+
+
+def ignored_files(folder: Path) -> list[str]:
+    """Without looking into ignored folders, which may be huge."""
+    found = ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") or ""
+    return [path for path in found.split("\0")[:-1] if not path.endswith("/")]

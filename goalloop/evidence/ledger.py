@@ -101,7 +101,8 @@ class Writer:
         return GoalloopError(f"Cannot write {self.path}: {problem.strerror}. Mend that and try again.")
 
     def result(self, result: Result, **more: object) -> None:
-        record = {name: getattr(result, name) for name in Result.__slots__ if name != "run"}
+        record = {name: getattr(result, name) for name in Result.__slots__ if name not in ("run", "skipped")}
+        record["skipped"] = result.skipped or ""
         self.append("result", {name: value for name, value in (record | more).items() if value not in ("", ())})
 
     def note(self, record: Statement | Event) -> None:
@@ -239,6 +240,7 @@ def _as_run(blank: Run, records: list[dict[str, Any]], hashes: tuple[str, ...]) 
             reason=record.get("reason", ""),
             exits=tuple(record.get("exits", ())),
             seconds=record.get("seconds", 0.0),
+            skipped=int(record.get("skipped", 0)),
             logs=tuple(record.get("logs", ())),
         )
         for record in records

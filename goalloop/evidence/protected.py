@@ -10,10 +10,10 @@ from goalloop.evidence.fingerprint import Tree
 MAX_BYTES = 4 * 1024 * 1024
 
 
-def matching(tree: Tree, globs: Sequence[str]) -> dict[str, str]:
-    """Each file or part that is there now, with its hash. What a check wrote counts too."""
+def matching(tree: Tree, globs: Sequence[str], *, ignored: bool = False) -> dict[str, str]:
+    """Each file or part that is there now, with its hash. With `ignored`, also source files that git ignores."""
     whole = tuple(glob for glob in globs if "#" not in glob)
-    found = {path: tree.hash(path) for path in tree.guarded(whole)} if whole else {}
+    found = {path: tree.hash(path) for path in tree.guarded(whole, ignored=ignored)} if whole else {}
     for glob, _, part in (glob.partition("#") for glob in globs if "#" in glob):
         found |= {f"{path}#{part}": _part(tree, path, part) for path in tree.guarded((glob,))}
     return {name: found for name, found in found.items() if found}

@@ -10,13 +10,15 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
 
 from goalloop.evidence import environment
 from goalloop.model.base import GoalloopError
 from goalloop.model.records import Execution
+
+Watch = Callable[[bytes], None]
 
 KEPT_BYTES = 256 * 1024  # of each end of each stream
 
@@ -46,11 +48,14 @@ _HARMLESS = ("warning:", "kill:", "wait:", "Terminated", "Killed", "Broken pipe"
 class _Capture:
     """The two ends of a stream, and its number of lines."""
 
-    def __init__(self) -> None:
+    def __init__(self, watch: Watch | None) -> None:
+        self.watch = watch
         self.head, self.tail = bytearray(), bytearray()
         self.size = self.lines = 0
 
     def add(self, data: bytes) -> None:
+        if self.watch:
+            self.watch(data)
         self.size += len(data)
         self.lines += data.count(b"\n")
         room = KEPT_BYTES - len(self.head)
@@ -97,16 +102,16 @@ class Runner:
     def stop(self) -> None:
         self._closed.set()
 
-    def run(self, command: str, timeout: float, given: str | None = None) -> Execution:
-        """`given` is the command's standard input, which is otherwise empty."""
+    def run(self, command: str, timeout: float, given: str | None = None, watch: Watch | None = None) -> Execution:
+        """`given` is the command's standard input, which is otherwise empty. `watch` sees its output as it comes."""
         if given is None:
-            return self._run(command, timeout, os.devnull)
+            return self._run(command, timeout, os.devnull, watch)
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace") as stream:
             stream.write(given)
             stream.flush()
-            return self._run(command, timeout, stream.name)
+            return self._run(command, timeout, stream.name, watch)
 
-    def _run(self, command: str, timeout: float, source: str) -> Execution:
+    def _run(self, command: str, timeout: float, source: str, watch: Watch | None) -> Execution:
         started = time.monotonic()
         script = _PROLOGUE.format(input=shlex.quote(source)) + _GREP * ("grep" in command) + command
         try:
@@ -121,7 +126,7 @@ class Runner:
             )
         except (OSError, ValueError) as problem:
             raise GoalloopError(f"Cannot start a shell in {self.folder}: {problem}. Mend that and try again.") from None
-        out, err = _Capture(), _Capture()
+        out, err = _Capture(watch), _Capture(watch)
         with process, selectors.PollSelector() as streams:
             for stream, capture in ((process.stdout, out), (process.stderr, err)):
                 streams.register(stream or -1, selectors.EVENT_READ, capture)

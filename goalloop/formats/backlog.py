@@ -127,3 +127,16 @@ def with_claims(document: Document, claims: Mapping[str, Claim]) -> Document:
         if claim := wanted.pop(item.casefold(), None):
             document = set_box(document, entry.line, claim is Claim.DONE)
     return document
+
+
+def with_columns(document: Document, names: tuple[str, ...]) -> Document:
+    """The backlog with those of these columns that it lacks, empty."""
+    for table in _tables(Markdown(document)):
+        new = [name for name in names if name not in table.columns]
+        endings = {table.line: "".join(f" {name} |" for name in new), table.line + 1: "---|" * len(new)}
+        for index, ending in (
+            (endings | {row.at.line - 1: "  |" * len(new) for row in table.rows}).items() if new else ()
+        ):
+            line = document.lines[index].rstrip()
+            document = document.splice(index, index + 1, [line + " |" * (not line.endswith("|")) + ending])
+    return document

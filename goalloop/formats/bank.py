@@ -92,6 +92,7 @@ def _read_task(folder: Path, task: str, document: Document, findings: list[Findi
         status=str(record.get("status")),
         tier=tier,
         feature=str(record.get("feature") or ""),
+        successors=requirements.names(record.get("superseded_by")) if claim is Claim.DROPPED else (),
         faults=tuple(_faults(task, record, document)),
         marks=trail.read_marks(folder, task, findings, tier),
         entries=trail.entry_marks(document, results),
@@ -132,7 +133,8 @@ def _faults(task: str, record: dict[str, Any], document: Document) -> Iterator[M
 
 def _missing(folder: Path, document: Document, results: list[dict[str, Any]]) -> Iterator[Mark]:
     """Only results cite evidence. What a task's other fields name may be yet to come."""
-    cited = [result.get(key) for result in results for key in ("evidence", "bug", "resolved_bug")]
+    nested = [inner for result in results for inner in result.values() if isinstance(inner, dict)]
+    cited = [result.get(key) for result in (*results, *nested) for key in ("evidence", "bug", "resolved_bug")]
     texts = [text for one in cited for text in (one if isinstance(one, list) else [one]) if isinstance(text, str)]
     for text in dict.fromkeys(texts):
         path = values.bare_path(text.replace("\\", "/"))

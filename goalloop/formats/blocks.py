@@ -3,17 +3,17 @@
 import re
 from collections.abc import Callable, Sequence
 
-from goalloop.formats.markdown import CONFLICT, Markdown
+from goalloop.formats.markdown import Markdown
 from goalloop.formats.text import Document
 
-_MARKER = re.compile(r"\s*<!--\s*goalloop:(begin|end)\s+([\w-]+)\s*-->\s*$")
+MARKER = re.compile(r"\s*<!--\s*goalloop:(begin|end)\s+([\w-]+)\s*-->\s*$")
 
 
 def bounds(document: Document, name: str) -> tuple[int, int] | None:
     """The lines of a block's two markers."""
     begin = None
     for index, line in enumerate(document.lines):
-        if "goalloop:" in line and (match := _MARKER.match(line)) and match[2] == name:
+        if "goalloop:" in line and (match := MARKER.match(line)) and match[2] == name:
             if match[1] == "begin":
                 begin = index
             elif begin is not None:
@@ -42,32 +42,9 @@ def put(
     return document
 
 
-def without_conflicts(document: Document) -> Document:
-    """Our side of a git conflict, if the sides differ only inside blocks. Any other is people's to settle."""
-    if not any(line.startswith("<<<<<<<") for line in document.lines):
-        return document
-    ours, theirs = _side(document, "<"), _side(document, "=")
-    if _outside_blocks(document, ours) != _outside_blocks(document, theirs):
-        return document
-    lines, ends = [document.lines[n] for n in ours], [document.ends[n] for n in ours]
-    return Document(document.path, lines, ends, document.encoding, document.mark)
-
-
-def _side(document: Document, wanted: str) -> list[int]:
-    kept, part = [], ">"
-    for index, line in enumerate(document.lines):
-        if CONFLICT.match(line) and (part != ">" or line[0] == "<"):
-            part = line[0]
-        elif part in (">", wanted):
-            kept.append(index)
-    return kept
-
-
-def _outside_blocks(document: Document, indexes: list[int]) -> list[str]:
-    lines, inside = [], False
-    for index in indexes:
-        if match := _MARKER.match(document.lines[index]):
-            inside = match[1] == "begin"
-        elif not inside:
-            lines.append(document.lines[index])
-    return lines
+def copied(source: Document, target: Document) -> Document:
+    """`target` with each of its blocks as `source` has it."""
+    for name in {match[2] for line in target.lines if (match := MARKER.match(line))}:
+        if (theirs := bounds(source, name)) and (ours := bounds(target, name)):
+            target = target.splice(ours[0] + 1, ours[1], source.lines[theirs[0] + 1 : theirs[1]])
+    return target

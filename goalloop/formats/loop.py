@@ -122,7 +122,7 @@ def read_red_decisions(page: Markdown) -> Iterator[Question]:
         if re.match(r"(?i)\W*red\b\W*[:\])(,—–-]", text) and (
             entry.box == " " or re.search(r"(?i)\b(?:open|pending|awaiting|waiting)\b", text)
         ):
-            yield Question(id=f"D{number}", text=text, at=page.document.at(entry.line), open=True, lane="red")
+            yield Question(id=f"state.md#{number}", text=text, at=page.document.at(entry.line), open=True, lane="red")
 
 
 def read_questions(page: Markdown) -> Iterator[Question]:
@@ -162,7 +162,9 @@ def read_coverage(page: Markdown) -> Iterator[Requirement]:
     for row in page.rows("id", "priority"):
         if re.match(r"P[01]\b", inline.plain(row.get("priority")).upper()) and row.get("id"):
             title = inline.plain(row.get("question", "area"))
-            yield Requirement(id=inline.plain(row.get("id")), title=title, at=row.at, claim=row.get("status"))
+            yield Requirement(
+                id=inline.plain(row.get("id")), title=title, at=row.at, claim=row.get("status"), is_topic=True
+            )
 
 
 def read_typed_cycles(page: Markdown) -> tuple[Row, ...]:

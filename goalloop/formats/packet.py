@@ -62,7 +62,6 @@ def lines(status: Status, packet: Packet) -> list[str]:
 
 def with_packet(document: Document, status: Status, packet: Packet) -> Document:
     """The decision stands first, above anything that was typed into the file."""
-    document = blocks.without_conflicts(document)
     if not blocks.bounds(document, "packet"):
         top = 1 if document.lines and document.lines[0].startswith("#") else 0
         document = document.splice(top, top, ["", "<!-- goalloop:begin packet -->", "<!-- goalloop:end packet -->"])

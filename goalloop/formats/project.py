@@ -14,7 +14,7 @@ from goalloop.formats import (
     backlog,
     bank,
     bank_pages,
-    blocks,
+    conflicts,
     criteria,
     inline,
     loop,
@@ -99,16 +99,19 @@ class _Reader:
         return self.guarded(lambda: parse(self._open(path)), nothing)
 
     def plan(self, path: str) -> Plan | None:
-        found = self.guarded(lambda: plan_of(read(self.folder, path)), lambda: None)
+        found = self.guarded(lambda: plan_of(self._read(path)), lambda: None)
         self.findings += found.findings if found else ()
         return found
 
-    def _opened(self, path: str) -> Markdown:
+    def _read(self, path: str) -> Document:
         document = read(self.folder, path)
-        page = Markdown(document)
-        if page.conflicts and blocks.without_conflicts(document) is document:
-            at, fix = document.at(page.conflicts[0]), "Settle the conflict and remove its markers."
+        if (settled := conflicts.settled(document, in_place=True)) is None and (lines := Markdown(document).conflicts):
+            at, fix = document.at(lines[0]), "Settle the conflict and remove its markers."
             self.findings.append(error(at, "The file has git conflict markers.", fix=fix, code="conflict"))
+        return settled or document
+
+    def _opened(self, path: str) -> Markdown:
+        page = Markdown(document := self._read(path))
         for index in page.unclosed:
             message = "This fence or comment is never closed, so what follows it is read as ordinary text."
             self.findings.append(warning(document.at(index), message, fix="Close it.", code="unclosed"))

@@ -97,26 +97,26 @@ def _records(
             findings.append(error(at, message, fix=f"Give it its `{name}`.", code="bad-record"))
 
 
-def _names(value: object) -> tuple[str, ...]:
+def names(value: object) -> tuple[str, ...]:
     return tuple(map(str, value)) if isinstance(value, list) else values.ids(str(value or ""))
 
 
 def read_journeys(document: Document, known: Sequence[Requirement], findings: list[Finding]) -> list[Requirement]:
-    names = {name for one in known for name in (one.id, one.id.split(".")[0])}
+    defined = {name for one in known for name in (one.id, one.id.split(".")[0])}
     found: dict[str, Requirement] = {}
     for record, at in _records(document, "journeys", "id", findings):
         if not re.fullmatch(r"J\d+", record["id"]) or record["id"] in found:
             message = f"The journey's id {record['id']} is repeated or has a wrong form."
             findings.append(error(at, message, fix="Give it an id of its own, such as J1.", code="bad-record"))
             continue
-        steps = _names(record.get("composes"))
-        for step in (step for step in steps if step not in names):
+        steps = names(record.get("composes"))
+        for step in (step for step in steps if step not in defined):
             message = f"{record['id']} composes {step}, which is not defined."
             findings.append(warning(at, message, fix="Correct the id.", code="unknown-requirement"))
         title, given, when, then = (str(record.get(key) or "") for key in ("name", "given", "when", "then"))
         steps = tuple(one.id for one in known if one.id in steps or one.id.split(".")[0] in steps)
         journey = Requirement(id=record["id"], title=title, at=at, given=given, when=when, then=then, composes=steps)
-        found[journey.id] = pinned(journey, " ".join(_names(record.get("gates"))), at, findings)
+        found[journey.id] = pinned(journey, " ".join(names(record.get("gates"))), at, findings)
     return list(found.values())
 
 
@@ -174,8 +174,8 @@ def read_tasks(document: Document) -> Plan:
             title=str(record.get("action") or record.get("title") or ""),
             at=at,
             claim=plan_status.claim_of(str(record.get("status") or ""), record["id"], document, at.line - 1, findings),
-            depends_on=_names(record.get("depends_on")),
-            reqs=_names(record.get("fulfills")),
+            depends_on=names(record.get("depends_on")),
+            reqs=names(record.get("fulfills")),
             has_constraints=True,
         )
         for record, at in _records(document, "tasks", "id", findings)

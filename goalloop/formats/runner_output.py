@@ -56,6 +56,9 @@ def _tap(lines: list[str]) -> list[Test]:
     detail = None
     for line in lines:
         if detail is not None:
+            # node reports a `describe` as it does a test, even an empty one.
+            if line == f"{detail}type: 'suite'" and found[-1][2] is Outcome.PASSED:
+                del found[-1]
             detail = None if line == f"{detail}..." else detail
         elif found and line == " " * (found[-1][0] + 2) + "---":
             detail = line.removesuffix("---")

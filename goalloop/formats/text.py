@@ -104,9 +104,10 @@ def inside(folder: Path, relative: str) -> Path:
     return path
 
 
-def read(folder: Path, relative: str) -> Document:
+def read(folder: Path, relative: str, *, long_lines: bool = False) -> Document:
     """A file of the project."""
-    return read_path(inside(folder, relative), relative)
+    path = inside(folder, relative)
+    return decode(relative, read_bytes(path, relative)) if long_lines else read_path(path, relative)
 
 
 def read_path(path: Path, name: str) -> Document:

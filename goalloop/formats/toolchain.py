@@ -41,7 +41,12 @@ def every_command(root: Path, settings: Mapping[str, str], job: str) -> list[str
         return [settings[job]]
     found = {one.language: getattr(one, job) for one in toolchains(root) if getattr(one, job)}
     recipe = re.search(rf"(?m)^{job}s?\s*:.*(?:\n\t.*)*", _text(root, *_MAKEFILES))
-    if recipe and any(re.search(_CALLS[language], recipe[0], re.I) for language in found if language != "make"):
+    if (
+        recipe
+        and recipe[0].count("\n") == 1
+        and "&&" not in recipe[0]
+        and any(re.search(_CALLS[language], recipe[0], re.I) for language in found if language != "make")
+    ):
         found.pop("make", None)
     return list(found.values())
 

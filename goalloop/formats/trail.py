@@ -53,7 +53,7 @@ def protocols(folder: Path, subject: str, key: str, *, compact: bool) -> list[st
 def markers(document: Document) -> dict[str, Mark]:
     """The last of each. Two values of one marker with nothing between them are a form's alternatives."""
     page = Markdown(document)
-    fenced = {index for first, last in page.fences.items() for index in range(first, last + 1)}
+    fenced = {n for first, last in page.fences.items() if not _is_example(document, first) for n in range(first, last)}
     filled = (index for index, line in enumerate(document.lines) if line.strip().lower() not in ("", "or"))
     found = {
         place: (match[1], Mark(_spelled(match[2]), document.at(index)))
@@ -69,6 +69,14 @@ def markers(document: Document) -> dict[str, Mark]:
             if near in found
         )
     }
+
+
+def _is_example(document: Document, fence: int) -> bool:
+    """A fence may set a verdict off, or show what is to be written once it is earned."""
+    lead = next((line for line in reversed(document.lines[max(fence - 3, 0) : fence]) if line.strip()), "")
+    return bool(
+        re.search(r"(?i)\b(?:add|write|example|e\.g|template|when|once|until|must|should|need|require|form)", lead)
+    )
 
 
 def _spelled(value: str) -> str:

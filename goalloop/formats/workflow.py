@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,8 @@ STATUS, FLOW, TASKS = "workflow-status.json", "flow.json", "tasks.json"
 _ACTION = re.compile(
     r"(?i)\b(?:add|allow|build|change|create|delete|disable|document|enable|ensure|fix|handle|implement|make|migrate|"
     r"move|must|needs? to|prevent|refactor|reject|remove|rename|replace|return|shall|should|show|support|update|"
-    r"validate|write)\s+\S"
+    r"validate|write|can|cannot|may not|will|log|send|store|use|export|never|always|only)\s+\S|"
+    r"\b(?:is|are)\s+\w+ed\b"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+")
 
@@ -48,7 +50,9 @@ def _review(found: Mapping[str, Any]) -> Review:
         return len(value) if isinstance(value, list) else int(str(value)) if str(value).isdecimal() else 0
 
     left, why = found.get("remaining") or found.get("remainingIssues") or {}, found.get("overrideReason")
-    severities = left if isinstance(left, dict) else {"unrated": left}
+    if isinstance(left, list):
+        left = Counter(str(one.get("severity", "unrated") if isinstance(one, dict) else "unrated") for one in left)
+    severities = {name.lower(): value for name, value in left.items()} if isinstance(left, dict) else {"unrated": left}
     return Review(
         approved=found.get("approved") is True,
         override=found.get("override") is True,

@@ -26,6 +26,7 @@ class Task:
     status: str = ""  # as written
     tier: str = ""
     feature: str = ""
+    successors: tuple[str, ...] = ()  # the tasks that supersede it
     faults: tuple[Mark, ...] = ()  # why the record cannot be verified
     marks: Mapping[str, Mark] = field(default_factory=dict)  # the latest of each marker, from the Markdown
     entries: Mapping[str, Mark] = field(default_factory=dict)  # the latest verdicts in `verify`

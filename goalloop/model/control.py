@@ -147,7 +147,7 @@ class Control:
     red: tuple[str, ...] = ()  # the open Red decisions
     gates: tuple[GateStatus, ...] = ()
     stages: tuple[StageStatus, ...] = ()
-    replay: tuple[str, ...] = ()  # what failed in the latest replay of this content
+    replay: tuple[str, ...] = ()  # what failed in the latest replay
     fingerprint: str = ""  # of the whole project, after an audit
 
     @property

@@ -43,6 +43,7 @@ class Result:
     reason: str = ""  # why it failed, or the judge's reasons
     exits: tuple[int | None, ...] = ()
     seconds: float = 0.0
+    skipped: int = 0  # tests
     logs: tuple[str, ...] = ()
 
 
@@ -134,9 +135,11 @@ class Cycle:
     passed: int = 0  # criteria
     next: tuple[str, ...] = ()
     diagnosis: str = ""  # the path of the file written on same-failure
+    red: tuple[str, ...] = ()  # the Red decisions of questions.md that stopped it
     drift: tuple[str, ...] = ()  # each as `kind: what`
     gates: tuple[str, ...] = ()  # the gates that held it back
     stage: int | None = None  # the stage that it ended
+    fingerprint: str = ""  # of the whole project
     base: str = ""  # the cycle that `marks` follows on from
     marks: Mapping[str, str] = field(default_factory=dict)  # what differs in the project since then; "" for gone
     items: int = 0  # these three count the whole project when the cycle ended

@@ -64,6 +64,7 @@ class ItemStatus:
     reviewed: Grade | None = None  # the grade of the best review or acceptance of it as it is now
     unsigned: bool = False
     closure: Closure | None = None  # for a memory-bank task that is claimed done
+    outdated_pass: bool = False  # its semantic pass was of other content
     on_paper: bool = False  # it is done on records that meet the policy, and on nothing else
     blockers: tuple[str, ...] = ()  # the open items at the ends of its chains of dependencies
 
@@ -100,6 +101,11 @@ class RequirementStatus:
     methods: Mapping[Method, Verdict] = field(default_factory=dict)  # each planned one
     criteria: tuple[str, ...] = ()  # the ids of those that speak for it
     check: CriterionStatus | None = None  # the judgement of the requirement itself
+
+    @property
+    def lacks_work(self) -> bool:
+        answered = self.requirement.is_topic and self.requirement.claim.lower().startswith(("answered", "approved"))
+        return not self.items and not answered
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -157,6 +163,14 @@ class Status:
     def __repr__(self) -> str:
         return f"<{self.project.folder.name}: {self.summary}>"
 
+    def _repr_html_(self) -> str:
+        from html import escape  # only a notebook needs it
+
+        name, summary, action = map(escape, (self.project.folder.name, str(self.summary), self.next_action))
+        # The classes keep Jupyter from typesetting the text between two dollar signs.
+        text = f"<p><strong>{name}</strong>: {summary}</p><p>Next: {action}</p>"
+        return f'<div class="tex2jax_ignore mathjax_ignore">{text}</div>'
+
     @cached_property
     def by_id(self) -> Mapping[str, ItemStatus]:
         return {entry.item.id: entry for entry in (*self.items, self.whole)}
@@ -191,5 +205,5 @@ class Status:
             done_and_proven=sum(entry.item.claim is Claim.DONE for entry in proven),
             dropped=len(self.items) - len(live),
             requirements=len(self.requirements),
-            uncovered=sum(entry.coverage is Coverage.NO_ITEM for entry in self.requirements),
+            uncovered=sum(entry.lacks_work for entry in self.requirements),
         )

@@ -73,6 +73,11 @@ class Criterion:
     def commands(self) -> tuple[str, ...]:
         return tuple(step.command for step in self.steps)
 
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """What it claims to be evidence for. A statement names these too, so none can be added behind it."""
+        return tuple(f"{self.key} {gate} {case}" for gate in self.gates for case in self.cases)
+
 
 class Home(StrEnum):
     """The kind of file that holds an item's claim."""
@@ -124,6 +129,7 @@ class Requirement:
     methods: tuple[Method, ...] = ()  # as planned
     pinned: bool = False  # whether its own `gates` line sets them
     check: Criterion | None = None  # the requirement itself as something to judge, where methods are planned
+    is_topic: bool = False  # a row of requirement-coverage.md, which an answer may settle with no work
 
     @property
     def is_journey(self) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from goalloop.model.base import Claim, Finding, Severity, Stop, Verdict
-from goalloop.model.status import Coverage, Decision, ItemStatus, Status
+from goalloop.model.status import Decision, ItemStatus, Status
 from goalloop.model.words import are, clip, command, count, some
 from goalloop.rules import claims, closure, controls, cycles, stops
 from goalloop.rules.lint import live
+from goalloop.rules.packet import packet
 
 
 def decisions(status: Status) -> tuple[Decision, ...]:
@@ -167,7 +168,7 @@ def _stale(status: Status) -> Iterator[Decision]:
 
 
 def _no_work(status: Status) -> Iterator[Decision]:
-    if bare := [entry.requirement for entry in status.requirements if entry.coverage is Coverage.NO_ITEM]:
+    if bare := [entry.requirement for entry in status.requirements if entry.lacks_work]:
         yield Decision(
             title=f"{count(len(bare), 'requirement')} {are(len(bare), 'has', 'have')} no work",
             detail=f"{some(requirement.id for requirement in bare)}.",
@@ -213,7 +214,9 @@ def next_action(status: Status) -> str:
         return f"Nothing can start. Unblock {some(waiting)}, or drop what is no longer wanted."
     if paper := next((entry.item.id for entry in status.items if entry.on_paper), None):
         return f"{paper} is done on paper only. Run {command('verify', paper)}."
-    return "Every item is closed and proven. Run `goalloop packet` to see whether the goal is complete."
+    if gaps := packet(status).gaps:
+        return f"Every item is closed, but the goal is not complete. {gaps[0].message} {gaps[0].fix}"
+    return "Every item is closed and proven. Run `goalloop packet`."
 
 
 def _step_for(status: Status, entry: ItemStatus) -> str:
@@ -235,6 +238,8 @@ def _step_for(status: Status, entry: ItemStatus) -> str:
         return f"{name} is {entry.verdict}, but {held}."
     if entry.verdict.closes:
         return f"{name} is {entry.verdict}. Run {cycle} to close it."
+    if entry.verdict is Verdict.FAILED and not entry.objection and not any(one.fresh for one in entry.criteria):
+        return f"{name} failed, and the files have changed since. Run {cycle}."
     if entry.verdict is Verdict.FAILED:
         return f"Fix {entry.reason}. Then run {cycle}."
     if entry.waits_for_person:

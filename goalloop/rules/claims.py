@@ -50,7 +50,7 @@ def failing_goal(status: Status) -> Iterator[Finding]:
     """No criterion of the goal as a whole is failing."""
     for entry in status.whole.criteria:
         if entry.verdict is Verdict.FAILED:
-            message, fix = f"{entry.criterion.id} fails: {entry.reason}.", "Fix it, then run `goalloop verify GOAL`."
+            message, fix = f"{entry.criterion.id} fails: {entry.reason}.", remedy(status.whole)
             yield warning(entry.criterion.at, message, fix=fix, subject=entry.criterion.item)
 
 

@@ -27,7 +27,8 @@ def closure(task: Task, policy: str, given: Mapping[str, str] | None = None) -> 
 
 def to_close(entry: ItemStatus, policy: str, given: Mapping[str, str] | None = None) -> tuple[str, ...]:
     """What a task that goalloop has just verified still lacks."""
-    return closure(entry.item.task, policy, {**earned(entry), **(given or {})}).missing if entry.item.task else ()
+    said = {**earned(entry), **({SEMANTIC: "outdated"} if entry.outdated_pass else {}), **(given or {})}
+    return closure(entry.item.task, policy, said).missing if entry.item.task else ()
 
 
 def earned(entry: ItemStatus) -> dict[str, str]:
@@ -100,7 +101,13 @@ def paper_trail(status: Status) -> Iterator[Finding]:
 
 
 def bad_task(status: Status) -> Iterator[Finding]:
-    """Every task's record has a tier and the fields that verification needs."""
+    """Every task's record has a tier and the fields that verification needs, and any successor exists."""
+    for item in status.project.items:
+        if item.task and (
+            unknown := [name for name in item.task.successors if name.startswith("TASK") and name not in status.by_id]
+        ):
+            message = f"{item.id} is superseded by {unknown[0]}, which does not exist."
+            yield warning(item.at, message, fix="Correct the id, or add that task.", subject=item.id)
     for entry, task in _tasks(status):
         for fault in task.faults:
             yield warning(fault.at, fault.text, fix="See .memory-bank/schemas/task.schema.json.", subject=entry.item.id)
@@ -126,11 +133,11 @@ def records_disagree(status: Status) -> Iterator[Finding]:
 
 
 def semantic_concern(status: Status) -> Iterator[Finding]:
-    """A done task whose adversarial pass raised a concern has been reviewed by a person."""
+    """A done task whose adversarial pass raised a concern, or failed it, has been reviewed by a person."""
     for entry, task in _tasks(status):
         mark, name = task.marks.get(SEMANTIC), entry.item.id
-        if entry.closure and mark and mark.text == "semantic-concern" and (entry.reviewed or 0) < Grade.E4:
-            message = f"{name} is done, but its adversarial pass raised a concern, so a person should review it."
+        if entry.closure and mark and mark.text != WANTED[SEMANTIC] and (entry.reviewed or 0) < Grade.E4:
+            message = f"{name} is done, but its adversarial pass says {mark.text}, so a person should review it."
             yield warning(mark.at, message, fix=f"Run {command('review', name, '--as', 'NAME')}.", subject=name)
 
 

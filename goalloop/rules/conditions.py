@@ -128,6 +128,12 @@ def cases(grade: Grade, *names: str, with_models: tuple[str, ...] = ()) -> Rule:
         for one in tagged:
             if not one.verdict.closes:
                 yield f"prove {one.criterion.id}, which is {one.verdict}"
+            elif (
+                one.statement
+                and not set(one.criterion.tags) <= set(one.statement.keys)
+                and (grade > Grade.E3 or one.verdict is Verdict.WAIVED)
+            ):
+                yield f"have {one.criterion.id} judged again: it was tagged after the {one.statement.act}"
             elif one.verdict is Verdict.PROVEN and (one.grade or 0) < grade:
                 verb = "sign" if grade is Grade.E5 else "review" if grade is Grade.E4 else "verify"
                 yield f"raise {one.criterion.id} to {grade} with {command(verb, one.criterion.item)}"

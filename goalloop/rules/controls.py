@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from goalloop.model.base import Claim, Finding, Grade, Location, Verdict, error, warning
 from goalloop.model.control import Control, GateStatus, Opening, Stage, StageStatus, Waiver
+from goalloop.model.project import Question
 from goalloop.model.records import Act, Statement
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import clip, command, digest, some
@@ -20,7 +22,7 @@ def control_of(status: Status, people: People, whole: Callable[[], str], leaks: 
     """`status.control` holds so far only what the files and git say."""
     authority, stages = people.authority, status.project.papers.stages
     waivers = (one for statements in people.said.values() for one in statements if one.act is Act.WAIVER)
-    replays = [event for event in authority.history.events("replay") if event.fingerprint == whole()]
+    replays = list(authority.history.events("replay"))
     control = replace(
         status.control,
         freeze=next(iter(authority.freezes), None),
@@ -58,10 +60,26 @@ def _about(waiver: Statement, status: Status) -> str:
     return some(one.criterion.id for one in entries if one.criterion.key in waiver.keys) or waiver.subject
 
 
+def questions(status: Status) -> list[Question]:
+    """With those that once stopped a cycle as Red, and have since been deleted."""
+    known, at = {one.id for one in status.project.questions}, Location(status.project.file("questions.md"))
+    gone = dict.fromkeys(name for cycle in status.cycles for name in cycle.red if name not in known)
+    text = "It stopped a cycle, and was then deleted. Put it back with its answer."
+    return [*status.project.questions, *(Question(id=name, text=text, at=at, open=True, lane="red") for name in gone)]
+
+
 def _open_red(status: Status, people: People) -> Iterator[str]:
-    for question in status.project.questions:
-        if question.open and lanes.lane(question, status.now.date()) == "red" and not people.waiver(question.id):
-            voice = people.best(question.id, lambda: lanes.basis(question), Grade.E5)  # noqa: B023
+    """One that has stopped a cycle stays Red. It takes an answer and, where signers are listed, a signature."""
+    stopped = {name for cycle in status.cycles for name in cycle.red}
+    for question in questions(status):
+        red = question.id in stopped or lanes.lane(question, status.now.date()) == "red"
+        # A Yellow one that had only expired may be given a new date.
+        renewed = question.lane == "yellow" and lanes.lane(question, status.now.date()) == "yellow" and question.answer
+        unsettled = question.open or (
+            question.id in stopped and (not question.answer or people.authority.signers is not None)
+        )
+        if red and unsettled and not renewed and not people.waiver(question.id):
+            voice = people.best(question.id, partial(lanes.basis, question), Grade.E5)
             if not (voice and voice.fresh and voice.grade is Grade.E5):
                 yield question.id
 
@@ -82,7 +100,8 @@ def _stage(stage: Stage, ended: bool, current: bool, found: Sequence[GateStatus]
     )
     if not current:
         return StageStatus(stage=stage, ended=ended, needs=needs)
-    basis = digest(context.whole(), *sorted(one.criterion.key for entry in items for one in entry.criteria))
+    forms = (section.text for section in project.papers.sections.values() if last)
+    basis = digest(context.whole(), *forms, *sorted(one.criterion.key for entry in items for one in entry.criteria))
     so_far = [
         entry for entry in context.live if last or (entry.item.stage is not None and entry.item.stage <= stage.number)
     ]
@@ -102,7 +121,8 @@ def _stage(stage: Stage, ended: bool, current: bool, found: Sequence[GateStatus]
     graded = items and all(entry.verdict is Verdict.WAIVED or (entry.grade or 0) >= needs for entry in items)
     signatures = [gate.signature or needs for gate in blocked if gate.needs_person]
     signatures += [] if graded or (voice and voice.fresh and voice.grade >= needs) else [needs]
-    if signatures:
+    # Work that is still open may yet earn the grade by itself.
+    if signatures and not (left and needs <= Grade.E3 and signatures == [needs]):
         verb = "sign" if Grade.E5 in signatures else "review"
         lacks.append(f"{command(verb, subject, '--as', 'NAME')} by someone other than the executor")
     return StageStatus(
@@ -143,13 +163,8 @@ def unapproved_change(status: Status) -> Iterator[Finding]:
 def lost_run(status: Status) -> Iterator[Finding]:
     """Every run that git has seen is still in the ledger, unchanged. `check --base` and `packet` look."""
     for name, how in status.control.lost.items():
-        if name not in status.control.acknowledged:
-            at = Location(f"evidence/ledger/{name}.jsonl")
-            yield error(
-                at,
-                f"The run {name} is lost: {how}.",
-                fix="Restore it from git, or have someone run `goalloop approve`.",
-            )
+        fix = "Restore it from git, or have someone run `goalloop approve`: a signer of that time, if any was listed."
+        yield error(Location(f"evidence/ledger/{name}.jsonl"), f"The run {name} is lost: {how}.", fix=fix)
 
 
 def closed_early(status: Status) -> Iterator[Finding]:
@@ -171,9 +186,10 @@ def stage_not_ended(status: Status) -> Iterator[Finding]:
 
 def red_decision(status: Status) -> Iterator[Finding]:
     """No Red decision is open. One that is stops every cycle."""
-    for question in (one for one in status.project.questions if one.id in status.control.red):
+    for question in (one for one in questions(status) if one.id in status.control.red):
         how = "is an open Red decision" if question.lane == "red" else "is Red, by its subject or as it has expired"
         fix = "Have a person answer it, and set its status to `answered`."
+        fix += f" They must also run {command('sign', question.id, '--as', 'NAME')}." * status.control.signed
         yield warning(question.at, f"{question.id} {how}: {clip(question.text)}", fix=fix)
 
 
@@ -186,7 +202,7 @@ def unknown_gate(status: Status) -> Iterator[Finding]:
 
 
 def failed_replay(status: Status) -> Iterator[Finding]:
-    """What is proven also passed when this content was last replayed in a fresh clone."""
+    """The latest replay in a fresh clone passed."""
     if status.control.replay:
         message = f"A replay in a fresh clone failed: {some(status.control.replay, 3)}."
         fix = "Commit what the checks rely on, or fix the work. Then run `goalloop replay`."

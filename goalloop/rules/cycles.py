@@ -113,6 +113,7 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
         rechecked=tuple(entry.item.id for entry in rechecked),
         deferred=tuple(deferred),
         closed=tuple(closed),
+        drift=tuple(one for one in cycle.drift if not (closed and one.startswith("evidence"))),
         regressed=tuple(regressed),
         refuted=tuple(entry.item.id for entry in reopened if entry.item.id not in regressed),
         failures=failures,

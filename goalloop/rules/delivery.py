@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from goalloop.model.bank import SEMANTIC
 from goalloop.model.base import Claim, Grade, Verdict
 from goalloop.model.delivery import (
     CommandCheck,
@@ -32,7 +33,18 @@ def work_package(status: Status, task: str = "") -> tuple[str, ...]:
         return (task,)
     live = tuple(entry.item.id for entry in status.items if entry.item.claim is not Claim.DROPPED)
     closed = next((cycle.closed for cycle in reversed(status.cycles) if cycle.closed), ())
-    return cycles.selection(status) or tuple(name for name in closed if name in live) or live
+    # A task that nobody has started or selected is not what is being delivered, and its gates were not asked for.
+    unasked = {entry.item.id for entry in status.items if entry.item.task and entry.item.claim is Claim.TODO}
+    unasked -= status.project.state.selected.keys()
+    live = tuple(name for name in live if name not in unasked)
+    selected = tuple(name for name in cycles.selection(status) if name not in unasked)
+    # A checkpoint selects the next package. Until that is begun, the one that it closed is the delivery.
+    if closed and all(
+        status.by_id[n].item.claim is Claim.TODO and not any(c.result for c in status.by_id[n].criteria)
+        for n in selected
+    ):
+        selected = ()
+    return selected or tuple(name for name in closed if name in live) or live
 
 
 def review(reported: Review | None, entries: Sequence[ItemStatus]) -> ReviewCheck:
@@ -43,6 +55,12 @@ def review(reported: Review | None, entries: Sequence[ItemStatus]) -> ReviewChec
         f"{said.by} failed the review of {entry.item.id}{': ' + clip(said.note).rstrip('.') if said.note else ''}."
         for entry in rest
         if (said := entry.objection)
+    ]
+    marks = ((entry.item.id, entry.item.task.marks.get(SEMANTIC)) for entry in rest if entry.item.task)
+    faults += [
+        f"The adversarial pass of {name} failed it ({mark.at})."
+        for name, mark in marks
+        if mark and mark.text == "semantic-fail"
     ]
     if reported and (fault := _review_fault(reported)):
         faults.append(fault)

@@ -43,9 +43,13 @@ def _criterion(key: str, term: Terms, at: Location) -> Criterion:
     return Criterion(id="", key=key, at=at, statement=fields.pop("statement", ""), **fields)
 
 
+def _urgency(item: Item) -> int:
+    return 2 if item.priority.startswith("P0") else int(item.is_urgent)
+
+
 def _item_term(item: Item) -> dict[str, Any]:
     tier = item.task.tier if item.task else ""
-    return {"title": item.title, "files": list(item.files), "stage": item.stage, "urgent": item.is_urgent, "tier": tier}
+    return {"title": item.title, "files": list(item.files), "stage": item.stage, "urgent": _urgency(item), "tier": tier}
 
 
 def work_terms(items: Iterable[Item]) -> dict[str, Any]:
@@ -118,7 +122,9 @@ def _work_changes(project: Project, frozen: Terms, present: Terms) -> Iterator[C
     criteria = {f"criterion:{one.key}": one for item in project.by_id.values() for one in item.criteria}
     pairs = _pairs(frozen, present)
     by_file = {
-        term["item"] for name, term in frozen.items() if name.startswith("criterion:") and term["needs"] == Grade.E1
+        term["item"]
+        for name, term in frozen.items()
+        if name.startswith("criterion:") and term["needs"] not in (Grade.E2, Grade.E3)
     }
     for name, old in frozen.items():
         kind, _, subject = name.partition(":")
@@ -131,7 +137,9 @@ def _work_changes(project: Project, frozen: Terms, present: Terms) -> Iterator[C
             lower = new["tier"] < old["tier"] or new["urgent"] < old["urgent"] or new["stage"] != old["stage"]
             words = f"{subject} has a lower priority or tier, or another stage" if lower else ""
             words = (
-                f"{subject} has another deliverable" if subject in by_file and new["files"] != old["files"] else words
+                f"{subject} has another deliverable"
+                if subject in by_file and old["files"] not in ([], new["files"])
+                else words
             )
         elif kind == "criterion" and new is not None and (weaker := _weakened(old, new)):
             at, words = criteria[name].at, f"{criteria[name].id} {weaker}"
@@ -207,12 +215,14 @@ def enforced(project: Project, frozen: Terms, present: Terms) -> Project:
                 item,
                 claim=Claim.TODO if item.claim is Claim.DROPPED else item.claim,
                 stage=old["stage"],
-                priority="P1" if old["urgent"] and not item.is_urgent else item.priority,
+                priority=f"P{2 - old['urgent']}" if old["urgent"] > _urgency(item) else item.priority,
                 task=item.task and replace(item.task, tier=max(item.task.tier, old["tier"])),
             )
         criteria = tuple(replace(one, id=f"{item.id}#{number}") for number, one in enumerate(criteria_of(item), 1))
-        by_file = old and any(one.grade is Grade.E1 or item.grade is Grade.E1 for one in criteria)
-        return replace(item, criteria=criteria, files=tuple(old["files"]) if old and by_file else item.files)
+        by_file = old and any(needed(item, one) not in (Grade.E2, Grade.E3) for one in criteria)
+        return replace(
+            item, criteria=criteria, files=tuple(old["files"]) if old and by_file and old["files"] else item.files
+        )
 
     gone = [
         Item(

@@ -21,12 +21,15 @@ def judge_items(project: Project, facts: Facts) -> list[ItemStatus]:
     lost = next((f.at for f in errors if f.code == "unreadable" and f.at.path == project.file("verifier.md")), None)
     done = {item.id for item in project.items if item.claim is Claim.DONE}
     waiting = {item.id: item.depends_on for item in project.items if item.id not in done}
+    semantic = {event.subject: event.fingerprint for event in facts.history.events("semantic")}
     judged = []
     for item in (*project.items, project.whole):
         fault = misread.get(item.id) or lost
         entry = _judge(item, facts, fault, done)
         if item.task and item.claim is Claim.DONE:
             entry = _with_closure(entry, closure.closure(item.task, project.settings.policy), misread=bool(fault))
+        if item.id in semantic and item.claim is not Claim.DONE:
+            entry = replace(entry, outdated_pass=semantic[item.id] != facts.fingerprint(review_scope(item)))
         if item.claim is Claim.BLOCKED:
             entry = replace(entry, blockers=tuple(name for name in graph.roots(waiting, item.id) if name != item.id))
         judged.append(entry)

@@ -33,10 +33,11 @@ def repeated_id(status: Status) -> Iterator[Finding]:
 
 def unknown_dependency(status: Status) -> Iterator[Finding]:
     """Every dependency names an item that exists."""
+    unread = {finding.subject for finding in status.project.findings}
     for entry in live(status):
         item = entry.item
         for wanted in item.depends_on:
-            if wanted not in status.project.by_id:
+            if wanted not in status.project.by_id and wanted not in unread:
                 message = f"{item.id} depends on {wanted}, which does not exist."
                 yield error(item.at, message, fix="Correct the id or add that item.", subject=item.id)
 

@@ -7,7 +7,7 @@ from goalloop.model.control import Opening
 from goalloop.model.packet import Gap, Line, Packet
 from goalloop.model.records import Source
 from goalloop.model.status import CriterionStatus, Status, grade_words
-from goalloop.model.words import some
+from goalloop.model.words import count, some
 from goalloop.rules import claims
 from goalloop.rules.lint import live
 
@@ -84,10 +84,9 @@ def _gaps(status: Status) -> Iterator[Gap]:
             yield Gap(code, item.at, f"{item.id} is {entry.verdict}: {entry.reason}.", claims.remedy(entry))
         elif item.claim is not Claim.DONE and entry is not status.whole:
             yield Gap("open", item.at, f"{item.id} is {entry.verdict}, but is not closed.", "Run `goalloop cycle`.")
-    topics = project.file("requirement-coverage.md")
     for one in status.requirements:
         # A topic with no work is a question, which its gate looks after. An open item has its own line above.
-        unworked = not one.items and one.requirement.at.path != topics
+        unworked = not one.items and (one.verdict is Verdict.FAILED or not one.requirement.is_topic)
         if not one.verdict.closes and (
             unworked or (one.items and all(status.by_id[n].verdict.closes for n in one.items))
         ):
@@ -116,12 +115,14 @@ def _gaps(status: Status) -> Iterator[Gap]:
 
 
 def _line(entry: CriterionStatus, status: Status) -> Line:
-    result, said = entry.result, entry.statement
+    result, said, owner = entry.result, entry.statement, status.by_id.get(entry.criterion.item)
     runs = [one.run for one in (result, said) if one]
     by = status.run(result.run).by if result else ""
     runner = {Source.JUDGE: "the judge", Source.ATTACHMENT: "an attached file"}.get(result.source) if result else ""
     risks = [
         said.risk if said else "",
+        f"{count(result.skipped, 'test was', 'tests were')} skipped" if result and result.skipped else "",
+        "its item's deliverable is missing or empty" * bool(owner and owner.item.files and not owner.delivered),
         "it is flaky" * entry.flaky,
         "it passed before the work too" * (entry.baseline == "passed-before"),
         "" if entry.verdict.closes else entry.reason,

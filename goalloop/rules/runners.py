@@ -59,3 +59,13 @@ def log_failure(output: str) -> str:
     if match := _FAILED.search(output):
         return f"reports a failure: {match[0].strip('= (')}"
     return "shows that no test ran" if tests_run(output) == 0 else ""
+
+
+_SKIPPED = _pattern(
+    r"^=* ?(?:\d+ \w+, )*(\d+) skipped\b.* in \d|^OK \(skipped=(\d+)|^[#ℹ] skipped (\d+)$|"
+    r"^test result: .*; (\d+) ignored|^\s*Tests:?\s.*?(\d+) skipped"
+)
+
+
+def tests_skipped(output: str) -> int:
+    return sum(int(match[match.lastindex or 0]) for match in _SKIPPED.finditer(output))

@@ -288,4 +288,7 @@ def _always_succeeds(program: str, arguments: list[str], piped: bool) -> bool:
         or (program == "find" and "+" not in arguments)
         or (piped and program in _FILTERS and not (program == "sort" and re.search(r"-[cC]|--check", flags)))
         or "--exit-zero" in arguments
+        or bool(
+            re.fullmatch(r"(?:\S+ -m )?(?:pytest|unittest|jest|vitest) (?:--version|--help|-h)", f"{program} {flags}")
+        )
     )

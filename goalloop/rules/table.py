@@ -8,7 +8,7 @@ from goalloop.model.base import Finding, Severity
 from goalloop.model.plans import Plan
 from goalloop.model.status import Status
 from goalloop.model.work import Criterion
-from goalloop.rules import claims, closure, controls, lint, plans
+from goalloop.rules import agents, claims, closure, controls, lint, plans
 
 T = TypeVar("T")
 Rule = Callable[[Status], Iterator[Finding]]
@@ -25,6 +25,7 @@ RULES: tuple[Rule, ...] = (
     claims.flaky,
     *closure.RULES,
     *controls.RULES,
+    agents.agent_stopped,
     lint.repeated_id,
     lint.unknown_dependency,
     lint.dependency_cycle,
