@@ -6,7 +6,7 @@ The names in `__all__` are all that a notebook needs. Every module of the packag
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["GoalloopError", "__version__", "chart", "cycle", "frame", "load", "show"]
+__all__ = ["GoalloopError", "__version__", "chart", "cycle", "frame", "load", "portfolio", "show"]
 
 # Each name is imported when it is first used, because every command passes through this file.
 _HOMES = {
@@ -15,12 +15,14 @@ _HOMES = {
     "cycle": "goalloop.actions.cycle",
     "frame": "goalloop.report.frames",
     "load": "goalloop.actions.load",
+    "portfolio": "goalloop.actions.portfolio",
     "show": "goalloop.report.sections",
 }
 
 if TYPE_CHECKING:
     from goalloop.actions.cycle import cycle
     from goalloop.actions.load import load
+    from goalloop.actions.portfolio import portfolio
     from goalloop.model.base import GoalloopError
     from goalloop.report.charts import chart
     from goalloop.report.frames import frame

@@ -1,5 +1,7 @@
-"""The two packaged notebooks, on a real project."""
+"""The packaged notebooks, on a real project."""
 
+import ast
+import json
 import re
 import shutil
 import subprocess
@@ -78,3 +80,32 @@ def test_the_notebooks_run_under_plain_papermill(project, tmp_path, monkeypatch)
 
     subprocess.run([*papermill, notebooks_folder() / "review.ipynb", out, "-p", "project", project], check=True)
     assert str(goalloop.load(project).summary) in out.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["review", "coverage", "evidence", "portfolio", "packet", "cycle"])
+def test_a_notebook_has_no_logic_and_runs_from_its_folder_with_no_parameter(name, project, monkeypatch):
+    text = (notebooks_folder() / f"{name}.ipynb").read_text(encoding="utf-8")
+    notebook = json.loads(text)
+    cells = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
+    sources = ["".join(cell["source"]) for cell in cells]
+    assert not re.search(r"\{[{%#]", text)
+    assert not any(cell["outputs"] for cell in cells)
+    assert sum("parameters" in cell["metadata"].get("tags", ()) for cell in cells) == 1
+    assert all(isinstance(one, ast.Import | ast.Assign | ast.Expr) for one in ast.parse("\n".join(sources)).body)
+    assert set(re.findall(r"goalloop\.(\w+)\(", text)) <= set(goalloop.__all__)
+
+    (project / "notebooks").mkdir()
+    monkeypatch.chdir(project / "notebooks")
+    names = {}
+    exec("\n".join(sources[:2]), names)
+    assert all(eval(source, names)._repr_html_() for source in sources[2:])
+    for frame in notebook["metadata"]["goalloop"]["frames"]:
+        goalloop.frame(names["status"], frame)
+
+
+def test_every_csv_that_a_section_points_to_is_written():
+    package = notebooks_folder().parent / "goalloop/report"
+    code = " ".join(path.read_text(encoding="utf-8") for path in (*package.glob("*.py"), *package.rglob("*.j2")))
+    for name, frame in re.findall(r'[" ](review|coverage|evidence|packet)\.(\w+)(?:"|\.csv)', code):
+        notebook = json.loads((notebooks_folder() / f"{name}.ipynb").read_text(encoding="utf-8"))
+        assert frame in ("html", *notebook["metadata"]["goalloop"]["frames"])

@@ -17,11 +17,13 @@ from goalloop.model.project import Goal, Project
 from goalloop.model.records import Cycle, Failure, Result, Run
 from goalloop.model.status import Coverage, CriterionStatus, Decision, ItemStatus, RequirementStatus, Status
 from goalloop.model.work import Criterion, Item, Requirement, Step
+from goalloop.report import frames
+from goalloop.report.sections import OF_A_PORTFOLIO, SECTIONS
 
 AT = Location("backlog.md", 5)
 START = datetime(2025, 3, 4, 9, 30, tzinfo=UTC)
-SECTIONS = ["header", "summary", "decisions", "coverage", "grades", "items", "cycle", "changes", "results", "next"]
-FRAMES = ["items", "criteria", "requirements", "findings", "decisions", "grades", "cycles", "results"]
+FRAMES = list(frames.FRAMES)
+DOCS = (Path(__file__).parents[1] / "docs/metrics.md").read_text(encoding="utf-8")
 CHARTS = ["progress", "coverage", "grades"]
 
 
@@ -145,7 +147,7 @@ def test_one_common_cause_does_not_crowd_out_the_others():
 
 
 def test_an_empty_project_shows_no_share_and_no_table():
-    for name in SECTIONS:
+    for name in SECTIONS.keys() - {"completion", "provenance"}:
         html = html_of(status_of(), name)
         assert "<table" not in html
         assert "%" not in words(html)
@@ -181,21 +183,25 @@ def test_ten_thousand_items_are_cut_with_a_count():
             ),
         ),
     )
-    assert sum(len(html_of(status, name)) for name in SECTIONS) < 200_000
+    assert sum(len(html_of(status, name)) for name in SECTIONS) < 1_000_000
     assert "9,985 more like these" in html_of(status, "items")
 
 
 @pytest.mark.parametrize("name", FRAMES)
 def test_a_frame_keeps_its_columns_and_types_when_empty(name):
     full, empty = goalloop.frame(example(), name), goalloop.frame(status_of(), name)
-    assert len(full)
+    assert len(full) or name in ("methods", "waivers")
     assert full.dtypes.to_dict() == empty.dtypes.to_dict()
 
 
 @pytest.mark.parametrize("name", FRAMES)
 def test_the_docs_list_each_frames_columns(name):
     columns = ", ".join(f"`{column}`" for column in goalloop.frame(status_of(), name).columns)
-    assert columns in (Path(__file__).parents[1] / "docs/notebooks.md").read_text(encoding="utf-8")
+    assert columns in DOCS
+
+
+def test_the_docs_list_each_section():
+    assert [name for name in (*SECTIONS, *OF_A_PORTFOLIO) if f"| `{name}` |" not in DOCS] == []
 
 
 def test_frames_hold_the_numbers_of_the_sections():

@@ -48,17 +48,19 @@ def chart(status: Status, name: str) -> Chart:
 def _progress(status: Status) -> Chart:
     points = measures.progress(status)
     spoken = [
-        f"{point.label}: {point.scope:,} in scope, {point.claimed:,} claimed done, {point.proven:,} proven."
+        f"{' '.join(point.label.split())}: {point.scope:,} in scope, {point.claimed:,} claimed done, "
+        + ("proven unknown." if point.proven is None else f"{point.proven:,} proven.")
         for point in points[-_SPOKEN_POINTS:]
     ]
-    alt = " ".join(["Items by cycle." if len(spoken) == len(points) else "Items in the latest cycles.", *spoken])
+    step = "cycle" if status.cycles else "commit"
+    alt = " ".join([f"Items by {step}." if len(spoken) == len(points) else f"Items in the latest {step}s.", *spoken])
 
     def draw() -> "Figure":
         from goalloop.report import drawing
 
         return drawing.progress(points)
 
-    return Chart(measures.progress_answer(status), alt, draw, empty=not status.cycles)
+    return Chart(measures.progress_answer(status, points), alt, draw, empty=not status.cycles and len(points) == 1)
 
 
 def _shares(

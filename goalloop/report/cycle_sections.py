@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from functools import wraps
 
 from goalloop.actions.load import excerpt
-from goalloop.model.base import GOAL, Location, Stop
+from goalloop.model.base import GOAL, Location, Stop, Verdict
 from goalloop.model.records import Cycle, Result
 from goalloop.model.status import CriterionStatus, Status
 from goalloop.model.words import count, some
 from goalloop.report import measures
 from goalloop.report.markup import Section, section
+from goalloop.report.tables import Row, Tag, members, table, tabled
 
 MOST_NAMES = 8
 MOST_FAILURES = 8
@@ -30,7 +31,7 @@ _STOPS = {
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class _Check:
+class Check:
     """A criterion as the cycle met it. `outcome` is passed, failed or not-run."""
 
     outcome: str
@@ -74,12 +75,12 @@ def changes(status: Status, latest: Cycle) -> Section:
     held = tuple(name for name in latest.rechecked if name not in moved)
     all_hold = all(name in status.by_id and status.by_id[name].verdict.closes for name in held)
     groups = [
-        ("Reopened", "failed", "was proven, and now fails", latest.regressed),
-        ("Reopened", "failed", "was claimed done, and is not proven", latest.refuted),
-        ("Closed", "proven", "proven in this cycle", latest.closed),
-        ("Still open", "unverified", "selected, and not closed", still_open),
-        ("Rechecked", "passed" if all_hold else "unverified", "closed earlier, and run again", held),
-        ("Deferred", "stale", "left stale by the time budget", latest.deferred),
+        ("reopened", "failed", "Was proven, and now fails", latest.regressed),
+        ("reopened", "failed", "Was claimed done, and is not proven", latest.refuted),
+        ("closed", "proven", "Proven or waived", latest.closed),
+        ("still open", "unverified", "Selected, and not closed", still_open),
+        ("rechecked", "passed" if all_hold else "unverified", "Closed earlier, and run again", held),
+        ("deferred", "stale", "Left stale by the time budget", latest.deferred),
     ]
     closed, reopened = len(latest.closed), len(latest.reopened)
     if closed:
@@ -89,8 +90,8 @@ def changes(status: Status, latest: Cycle) -> Section:
     earlier = {"rechecked": latest.rechecked, "deferred": latest.deferred}
     if parts := [f"{len(ids):,} {verb}" for verb, ids in earlier.items() if ids]:
         answer += f" Earlier work: {', '.join(parts)}."
-    shown = [group for group in groups if group[3]]
-    return section("changes", answer, groups=shown, by_id=status.by_id, most=MOST_NAMES)
+    rows = [Row(Tag(kind, word), text, members=members(status, ids)) for word, kind, text, ids in groups if ids]
+    return tabled(answer, table("", rows, lambda row: row))
 
 
 @_of_latest
@@ -107,18 +108,20 @@ def results(status: Status, latest: Cycle) -> Section:
     if unrun:
         answer += f" {count(len(unrun), 'criterion has', 'criteria have')} no result from this cycle."
     rows = failed[MOST_FAILURES:] + unrun + passed
-    failures = list(_with_logs(status, failed[:MOST_FAILURES]))
-    return section("results", answer, failures=failures, rows=rows[:MOST_ROWS], total=len(rows))
+    failures = list(with_logs(status, failed[:MOST_FAILURES]))
+    rest = [f"{check.id} ({check.outcome})" for check in rows[MOST_ROWS:]]
+    return section("results", answer, failures=failures, rows=rows[:MOST_ROWS], rest=rest)
 
 
 @_of_latest
 def next_work(status: Status, latest: Cycle) -> Section:
     answer = f"The next cycle takes {some(latest.next)}." if latest.next else "No work is selected for the next cycle."
     rows = [status.by_id[name] for name in latest.next if name in status.by_id]
-    return section("next", answer, rows=rows[:MOST_NAMES], total=len(rows), next_action=status.next_action)
+    rest = [entry.item.id for entry in rows[MOST_NAMES:]]
+    return section("next", answer, rows=rows[:MOST_NAMES], rest=rest, next_action=status.next_action)
 
 
-def _checks(status: Status, latest: Cycle) -> Iterator[_Check]:
+def _checks(status: Status, latest: Cycle) -> Iterator[Check]:
     """Every result of the cycle's run, and then the selected items' criteria that have none."""
     known = {entry.criterion.key: entry for entry in measures.criteria(status)}
     run = next(run for run in status.runs if run.id == latest.run)
@@ -126,21 +129,24 @@ def _checks(status: Status, latest: Cycle) -> Iterator[_Check]:
         outcome = "passed" if result.passed else "failed"
         if entry := known.pop(result.key, None):
             flaky = "Flaky: it has both failed and passed on this content." if entry.flaky else ""
-            yield replace(_described(entry, outcome, result.reason or flaky), result=result)
+            waived = entry.reason if entry.verdict is Verdict.WAIVED else ""
+            yield described(entry, outcome, waived or result.reason or flaky, result)
         else:
             statement = "A criterion that has since been changed or removed"
-            yield _Check(outcome=outcome, id=result.item, statement=statement, note=result.reason, result=result)
+            yield Check(outcome=outcome, id=result.item, statement=statement, note=result.reason, result=result)
     for entry in known.values():
         if entry.criterion.item in latest.selected:
-            yield _described(entry, "not-run", f"Already {entry.verdict}." if entry.verdict.closes else entry.reason)
+            yield described(entry, "not-run", f"Already {entry.verdict}." if entry.verdict.closes else entry.reason)
 
 
-def _described(entry: CriterionStatus, outcome: str, note: str) -> _Check:
+def described(entry: CriterionStatus, outcome: str, note: str, result: Result | None = None) -> Check:
     it = entry.criterion
-    return _Check(outcome=outcome, id=it.id, statement=it.statement, commands=it.commands, at=it.at, note=note)
+    return Check(
+        outcome=outcome, id=it.id, statement=it.statement, commands=it.commands, at=it.at, note=note, result=result
+    )
 
 
-def _with_logs(status: Status, failures: list[_Check]) -> Iterator[_Check]:
+def with_logs(status: Status, failures: list[Check]) -> Iterator[Check]:
     first_with: dict[str, str] = {}
     for check in failures:
         text = excerpt(status, check.result) if check.result else ""

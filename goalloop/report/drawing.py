@@ -1,6 +1,7 @@
 """The matplotlib behind the charts. It never uses pyplot, so it needs no backend and leaves no state."""
 
 import io
+import math
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -83,7 +84,7 @@ def _blank(height: float) -> tuple[Figure, Axes]:
 
 
 def _bars(axes: Axes, points: Sequence[Point]) -> None:
-    series: list[tuple[list[int], dict[str, Any]]] = [
+    series: list[tuple[list[int | None], dict[str, Any]]] = [
         ([point.scope for point in points], {"label": "In scope", "color": _SCOPE}),
         (
             [point.claimed for point in points],
@@ -93,9 +94,10 @@ def _bars(axes: Axes, points: Sequence[Point]) -> None:
     ]
     room_for_labels = len(f"{max(point.scope for point in points):,}") * len(points) <= 24
     for offset, (values, style) in enumerate(series, -1):
-        drawn = axes.bar([index + offset * 0.25 for index in range(len(points))], values, width=0.22, **style)
-        if room_for_labels:
-            axes.bar_label(drawn, [f"{value:,}" for value in values], padding=3)
+        across = [index + offset * 0.25 for index in range(len(points))]
+        drawn = axes.bar(across, [value or 0 for value in values], width=0.22, **style)
+        labels = ["?" if value is None else f"{value:,}" * room_for_labels for value in values]
+        axes.bar_label(drawn, labels, padding=3)
     if not room_for_labels:
         axes.grid(axis="y", color=_RULE)
     axes.set_xticks(range(len(points)), [point.label for point in points])
@@ -105,11 +107,12 @@ def _bars(axes: Axes, points: Sequence[Point]) -> None:
 
 def _lines(axes: Axes, points: Sequence[Point]) -> None:
     across, last = range(len(points)), points[-1]
-    proven = [point.proven for point in points]
+    proven = [math.nan if point.proven is None else point.proven for point in points]
     axes.plot(across, [point.scope for point in points], color=_MUTED, lw=1.5, label=f"In scope ({last.scope:,})")
     claimed = [point.claimed for point in points]
     axes.plot(across, claimed, color=_CLAIMED, lw=2, ls="--", zorder=3, label=f"Claimed done ({last.claimed:,})")
-    axes.plot(across, proven, color=_PROVEN, lw=3.5, label=f"Proven ({last.proven:,})")
+    label = f"Proven ({last.proven:,}{'; unknown before' * (points[0].proven is None)})"
+    axes.plot(across, proven, color=_PROVEN, lw=3.5, marker="o", markevery=[-1], clip_on=False, label=label)
     axes.fill_between(across, proven, color=_PROVEN, alpha=0.12, lw=0)
     axes.grid(axis="y", color=_RULE)
     axes.set_xlim(0, len(points) - 1)

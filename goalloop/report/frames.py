@@ -6,8 +6,8 @@ from typing import Any
 import pandas as pd
 
 from goalloop.model.base import Grade
-from goalloop.model.status import Status
-from goalloop.report import measures
+from goalloop.model.status import Status, grade_words
+from goalloop.report import measures, tallies
 from goalloop.rules.packet import packet
 
 Row = tuple[object, ...]
@@ -17,11 +17,11 @@ _GRADE = pd.CategoricalDtype([grade.name for grade in Grade], ordered=True)
 
 
 def frame(status: Status, name: str) -> pd.DataFrame:
-    """One of items, criteria, requirements, findings, decisions, grades, cycles and results.
+    """A table of the status. An unknown name gives an error that lists the known ones.
 
     A frame has the same columns and types when it is empty. What is unknown is missing, never zero.
     """
-    rows, columns = measures.choose("frame", name, _FRAMES)
+    rows, columns = measures.choose("frame", name, FRAMES)
     return pd.DataFrame(list(rows(status)), columns=list(columns)).astype(dict(columns))
 
 
@@ -35,6 +35,7 @@ def _items(status: Status) -> Iterator[Row]:
         yield (
             *(item.id, item.title, str(item.claim), str(entry.verdict), _name(entry.grade), entry.ready),
             *(len(entry.criteria), item.depends_on, item.reqs, entry.reason, str(item.at)),
+            *(entry.unsigned, entry.blockers, entry.changed),
         )
 
 
@@ -43,14 +44,14 @@ def _criteria(status: Status) -> Iterator[Row]:
         it = entry.criterion
         yield (
             *(it.id, it.item, it.text, it.commands, it.manual, str(entry.verdict), _name(entry.grade)),
-            *(entry.needs.name, entry.flaky, entry.reason, it.key, str(it.at)),
+            *(entry.needs.name, entry.flaky, entry.reason, it.key, str(it.at), entry.unsigned),
         )
 
 
 def _requirements(status: Status) -> Iterator[Row]:
     for entry in status.requirements:
         it = entry.requirement
-        yield it.id, it.title, entry.items, str(entry.coverage), str(entry.verdict), str(it.at)
+        yield it.id, it.title, entry.items, str(entry.coverage), str(entry.verdict), str(it.at), it.claim or None
 
 
 def _findings(status: Status) -> Iterator[Row]:
@@ -73,6 +74,7 @@ def _cycles(status: Status) -> Iterator[Row]:
         yield (
             *(it.number, it.run, it.started, str(it.stop), it.reason, it.selected, it.closed, it.reopened),
             *(it.rechecked, it.deferred, it.passed, len(it.failures), it.items, it.claimed_done, it.proven),
+            *(it.refuted, it.gates),
         )
 
 
@@ -84,6 +86,39 @@ def _results(status: Status) -> Iterator[Row]:
                 *(run.id, run.started, it.item, ids.get(it.key), str(it.source), it.passed),
                 *(it.reason, it.exits, it.seconds, it.logs, it.key),
             )
+
+
+def _doubts(status: Status) -> Iterator[Row]:
+    for doubt in measures.doubts(status):
+        for entry in doubt.entries:
+            yield str(doubt.kind), doubt.cause, entry.item.id, entry.item.title, entry.reason, str(entry.item.at)
+
+
+def _trace(status: Status) -> Iterator[Row]:
+    for link in (link for entry in status.requirements for link in tallies.links(status, entry)):
+        one, last = link.criterion, link.criterion or link.item
+        yield (
+            *(link.requirement.requirement.id, link.item and link.item.item.id, one and one.criterion.id),
+            *(str((last or link.requirement).verdict), (last and grade_words(last.grade, last.unsigned)) or None),
+            tallies.evidence_of(status, one) if one else (),
+        )
+
+
+def _methods(status: Status) -> Iterator[Row]:
+    for entry in status.requirements:
+        for method, verdict in entry.methods.items():
+            yield entry.requirement.id, method.name, str(verdict)
+
+
+def _checks(status: Status) -> Iterator[Row]:
+    for it in tallies.checks(status):
+        one = it.entry.criterion
+        yield one.id, one.commands, it.runs, it.failures, it.seconds, it.entry.flaky, it.never_failed, str(one.at)
+
+
+def _attempts(status: Status) -> Iterator[Row]:
+    for it in tallies.attempts(status):
+        yield it.entry.item.id, it.number, it.passed
 
 
 def _gaps(status: Status) -> Iterator[Row]:
@@ -111,11 +146,14 @@ def _columns(names: str, **types: object) -> dict[str, Any]:
     return {name: types.get(name, _TEXT) for name in names.split()}
 
 
-_FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]]] = {
+FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]]] = {
     "items": (
         _items,
         _columns(
-            "id title claim verdict grade ready criteria depends_on requirements reason at",
+            "id title claim verdict grade ready criteria depends_on requirements reason at unsigned blockers changed",
+            unsigned=_FLAG,
+            blockers=_TUPLE,
+            changed=_TUPLE,
             grade=_GRADE,
             ready=_FLAG,
             criteria=_WHOLE,
@@ -126,7 +164,8 @@ _FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]
     "criteria": (
         _criteria,
         _columns(
-            "id item text commands manual verdict grade needs flaky reason key at",
+            "id item text commands manual verdict grade needs flaky reason key at unsigned",
+            unsigned=_FLAG,
             commands=_TUPLE,
             manual=_FLAG,
             grade=_GRADE,
@@ -134,7 +173,7 @@ _FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]
             flaky=_FLAG,
         ),
     ),
-    "requirements": (_requirements, _columns("id title items coverage verdict at", items=_TUPLE)),
+    "requirements": (_requirements, _columns("id title items coverage verdict at claim", items=_TUPLE)),
     "findings": (_findings, _columns("code severity subject message fix at")),
     "decisions": (_decisions, _columns("title detail action subjects at", subjects=_TUPLE)),
     "grades": (
@@ -145,9 +184,9 @@ _FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]
         _cycles,
         _columns(
             "number run started stop reason selected closed reopened rechecked deferred"
-            " passed failed items claimed_done proven",
+            " passed failed items claimed_done proven refuted gates",
             started=_TIME,
-            **dict.fromkeys(["selected", "closed", "reopened", "rechecked", "deferred"], _TUPLE),
+            **dict.fromkeys(["selected", "closed", "reopened", "rechecked", "deferred", "refuted", "gates"], _TUPLE),
             **dict.fromkeys(["number", "passed", "failed", "items", "claimed_done", "proven"], _WHOLE),
         ),
     ),
@@ -162,6 +201,22 @@ _FRAMES: Mapping[str, tuple[Callable[[Status], Iterator[Row]], Mapping[str, Any]
             logs=_TUPLE,
         ),
     ),
+    "doubts": (_doubts, _columns("kind cause item title reason at")),
+    "trace": (_trace, _columns("requirement item criterion verdict grade evidence", evidence=_TUPLE)),
+    "methods": (_methods, _columns("requirement method verdict")),
+    "checks": (
+        _checks,
+        _columns(
+            "criterion commands runs failures seconds flaky never_failed at",
+            commands=_TUPLE,
+            runs=_WHOLE,
+            failures=_WHOLE,
+            seconds=_REAL,
+            flaky=_FLAG,
+            never_failed=_FLAG,
+        ),
+    ),
+    "attempts": (_attempts, _columns("item attempts passed", attempts=_WHOLE, passed=_FLAG)),
     "gaps": (_gaps, _columns("code message fix at")),
     "acceptance": (
         _acceptance,

@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from goalloop.model.status import grade_words
 from goalloop.model.words import clip, count, some
 
 TEMPLATES = Path(__file__).with_name("templates")
@@ -59,9 +60,13 @@ def sentence(text: str, most: int = 600) -> Markup:
     return html
 
 
+def day(when: datetime) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
 def moment(when: datetime) -> str:
     when = when.astimezone(UTC)
-    return f"{when.day} {when:%B %Y, %H:%M} UTC"
+    return f"{day(when)}, {when:%H:%M} UTC"
 
 
 def _printable(text: str) -> str:
@@ -78,6 +83,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        clip=clip, counted=count, some=some, sentence=sentence, moment=moment, number="{:,}".format
+        clip=clip, graded=grade_words, counted=count, some=some, sentence=sentence, moment=moment, number="{:,}".format
     )
     return environment

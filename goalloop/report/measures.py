@@ -1,13 +1,15 @@
 """The counts behind the sections, the charts and the frames, so that all three show the same numbers."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from goalloop.actions.past import Past
 from goalloop.model.base import Claim, GoalloopError, Grade, Verdict
-from goalloop.model.status import Coverage, CriterionStatus, ItemStatus, Status
-from goalloop.model.words import are, count
+from goalloop.model.status import Coverage, CriterionStatus, ItemStatus, RequirementStatus, Status
+from goalloop.model.words import are, command, count
+from goalloop.rules import claims, closure
 
 T = TypeVar("T")
 
@@ -31,12 +33,12 @@ GRADES = {
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """The whole project at the end of one cycle, or now."""
+    """The whole project at the end of one cycle, at a commit, or now."""
 
     label: str
     scope: int
     claimed: int
-    proven: int
+    proven: int | None  # unknown at a commit
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,17 @@ class Share:
     number: int
     proven: int
     total: int
+
+
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """One cause for doubting items that are claimed done."""
+
+    sign: str
+    kind: str
+    cause: str
+    action: str
+    entries: Sequence[ItemStatus]
 
 
 def choose(kind: str, name: str, known: Mapping[str, T]) -> T:
@@ -66,12 +79,68 @@ def criteria(status: Status) -> list[CriterionStatus]:
 
 
 def progress(status: Status) -> list[Point]:
-    """A point for each cycle, and one for now unless the last cycle already says the same."""
+    """A point for each cycle, or with none for each commit that changed the counts; and now, if that differs."""
     points = [Point(f"Cycle {it.number}", it.items, it.claimed_done, it.proven) for it in status.cycles]
+    if not points and status.commit:
+        for commit, claimed in reversed(list(Past(status.project).history())):
+            counts = len(claimed), sum(claim is Claim.DONE for claim in claimed.values())
+            if counts != ((points[-1].scope, points[-1].claimed) if points else (0, 0)):
+                points.append(Point(f"{commit.when:%Y-%m-%d}\n{commit.id[:7]}", *counts, None))
     now = (status.summary.items, status.summary.claimed_done, status.summary.proven)
     if not points or now != (points[-1].scope, points[-1].claimed, points[-1].proven):
         points.append(Point("Now", *now))
     return points
+
+
+def doubts(status: Status) -> list[Doubt]:
+    """Worst first. An item has one cause, and a second if its adversarial pass raised a concern."""
+    done = [entry for entry in status.items if entry.item.claim is Claim.DONE]
+    policy = status.project.settings.policy
+
+    def judged(verdict: Verdict, cause: str) -> Doubt:
+        found = [entry for entry in done if entry.verdict is verdict]
+        if verdict is not Verdict.FAILED:
+            found = [entry for entry in found if not (entry.misses_policy or entry.on_paper)]
+        return Doubt(verdict, verdict, cause, claims.remedy(found[0]) if found else "", found)
+
+    found = [judged(Verdict.FAILED, "A check or a review fails")]
+    for missing, entries in closure.causes(status).items():
+        cause = f"The {policy} policy asks for {closure.lines(missing)}"
+        found.append(Doubt("failed", "misses policy", cause, closure.remedy(entries[0].item.id, missing), entries))
+    raised = {one.subject: one for one in status.findings if one.code == "semantic-concern"}
+    concerned = [status.by_id[name] for name in raised]
+    paper = [entry for entry in done if entry.on_paper]
+    run = f"Run {command('verify', paper[0].item.id)} and so on." if paper else ""
+    found += [
+        judged(Verdict.UNVERIFIED, "A criterion has no evidence, or there is no criterion"),
+        judged(Verdict.WEAK, "The evidence is below the grade needed"),
+        Doubt("weak", "concern", "The adversarial pass raised a concern", "Have a person review it.", concerned),
+        judged(Verdict.STALE, "The checks passed, and files have changed since"),
+        Doubt("weak", "on paper only", "The records meet the policy, and no check was run", run, paper),
+    ]
+    return [doubt for doubt in found if doubt.entries]
+
+
+def roots(status: Status) -> dict[str, list[ItemStatus]]:
+    """The blocked items that each root blocker holds up, most first."""
+    found = defaultdict(list)
+    for entry in (entry for entry in status.items if entry.item.claim is Claim.BLOCKED):
+        for name in entry.blockers:
+            found[name].append(entry)
+    return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+
+
+def worst_first(status: Status) -> list[RequirementStatus]:
+    """Failures, then work that is all claimed done and not proven, then the rest; what is settled goes last."""
+    return sorted(
+        status.requirements,
+        key=lambda entry: (
+            entry.verdict is not Verdict.FAILED,
+            entry.verdict.closes,
+            -list(Coverage).index(entry.coverage),
+            WORST_FIRST[entry.verdict],
+        ),
+    )
 
 
 def coverage(status: Status) -> list[Share]:
@@ -103,9 +172,15 @@ def part(number: int, total: int, noun: str, singular: str, plural: str) -> str:
     return f"{number:,} of {nouns} {are(number, singular, plural)}"
 
 
-def progress_answer(status: Status) -> str:
+def progress_answer(status: Status, points: Sequence[Point]) -> str:
+    if not status.cycles and len(points) == 1:
+        return "No cycle has run yet and git holds no earlier claims, so there is no history to draw."
     if not status.cycles:
-        return "No cycle has run yet, so there is no history to draw."
+        first, latest = points[0], points[-1]
+        return (
+            f"By git's history, claimed done went from {first.claimed:,} of {first.scope:,} to {latest.claimed:,} of "
+            f"{latest.scope:,}. No cycle has run, so what was proven then is unknown."
+        )
     last = status.cycles[-1]
     subject = f"{last.proven:,} of {count(last.items, 'item')}" if last.proven else "no item"
     text = f"After {count(len(status.cycles), 'cycle')}, {subject}"

@@ -10,11 +10,11 @@ from goalloop.model.status import Status
 from goalloop.model.words import code, count, some
 from goalloop.report import measures
 from goalloop.report.markup import Section, section
-from goalloop.report.tables import Row, Table, Tag, table, tabled
+from goalloop.report.tables import Member, Row, Table, Tag, table, tabled
 from goalloop.rules.packet import packet
 
 MOST_OF_A_KIND = 3
-MOST_GAPS = 30
+MOST_BARE = 8
 MOST_CRITERIA = 100  # a packet is a record, so it is cut later than a page for a meeting
 
 _OPENINGS = {Opening.BLOCKED: "failed", Opening.WAIVED: "waived", Opening.PASSED: "passed"}
@@ -25,12 +25,18 @@ def completion(status: Status) -> Section:
     kinds = defaultdict(list)
     for gap in found.gaps:
         kinds[gap.code].append(gap)
-    rows, hidden = [], 0
+    rows, hidden = [], False
     for name, gaps in kinds.items():
-        # Each gate and stage is a cause of its own. Other gaps of one kind share theirs.
-        shown = gaps if name in ("gate", "stage") or len(gaps) <= MOST_OF_A_KIND else gaps[:1]
-        rows += [_gap(gap, gaps[len(shown) :]) for gap in shown[:MOST_GAPS]]
-        hidden += len(gaps) - len(shown[:MOST_GAPS])
+        if len(gaps) <= MOST_OF_A_KIND:
+            rows += [_gap(gap, ()) for gap in gaps]
+        elif name == "gate":  # what would open each has a table of its own
+            names = [one.name for one in status.control.gates if one.state is Opening.BLOCKED]
+            listed = [Member("", one) for one in names if one != "completion-packet"]
+            text = f"{len(gaps):,} gates are blocked. What opens each is listed below."
+            rows.append(Row(Tag("failed", "gate"), text, members=listed, most=len(listed)))
+        else:
+            rows.append(_gap(gaps[0], gaps[1:]))
+            hidden = True
     return section(
         "completion",
         found.sentence,
@@ -56,7 +62,12 @@ def acceptance(status: Status) -> Section:
     answer = measures.part(verdicts[Verdict.PROVEN], len(lines), "criterion", "is", "are") + " proven"
     others = [f"{verdicts[one]:,} {one}" for one in Verdict if verdicts[one] and one is not Verdict.PROVEN]
     answer += f"; {', '.join(others)}." if others else "."
-    return tabled(answer, table("Criterion|Result|Grade", lines, _line, "packet.acceptance", MOST_CRITERIA))
+    bare, evidenced = ([line for line in lines if bool(line.evidence) is wanted] for wanted in (False, True))
+    return tabled(
+        answer,
+        table("Criterion with nothing in the ledger|Result|Grade", bare, _line, "packet.acceptance", MOST_BARE),
+        table("Criterion|Result|Grade", evidenced, _line, "packet.acceptance", MOST_CRITERIA),
+    )
 
 
 def _line(line: Line) -> Row:

@@ -4,26 +4,32 @@ from collections import Counter
 
 from goalloop.model.base import Claim, Verdict
 from goalloop.model.records import Run, Source
-from goalloop.model.status import Coverage, ItemStatus, Status
-from goalloop.model.words import are, count
+from goalloop.model.status import ItemStatus, RequirementStatus, Status
+from goalloop.model.words import are, clip, count, some
 from goalloop.report import measures
 from goalloop.report.markup import Section, section
+from goalloop.report.tables import Member, Row, Table, Tag, table
+from goalloop.rules import closure
 
 MOST_DECISIONS = 5
 MOST_ROWS = 15
 MOST_OF_A_KIND = 3
 
-_WORST_FIRST = {verdict: rank for rank, verdict in enumerate(Verdict)}
-_BAREST_FIRST = {coverage: rank for rank, coverage in enumerate(Coverage)}
 
-
-def header(status: Status) -> Section:
-    checked = [run.started for run in status.runs if not run.damage and _ran_commands(run)]
-    return section("header", status.project.folder.name, status=status, last_checked=max(checked, default=None))
+def header(status: Status, title: str = "Review") -> Section:
+    # Newest first, and only as far as needed: the results of old runs are slow to read.
+    last = next((run.started for run in reversed(status.runs) if _ran_commands(run)), None)
+    return section("header", status.project.folder.name, title=title, status=status, last_checked=last)
 
 
 def summary(status: Status) -> Section:
-    return section("summary", str(status.summary), summary=status.summary)
+    notes = [closure.policy_sentence(status)] if status.project.bank else []
+    if stage := status.control.stage:
+        notes.append(f"Stage {stage.stage.number} is under way: {clip(stage.stage.objective, 160)}")
+    if waivers := [one for one in status.control.waivers if one.holds]:
+        named = some(f"{one.about} ({one.state}, until {one.statement.expires})" for one in waivers)
+        notes.append(f"Waived: {named}.")
+    return section("summary", str(status.summary), summary=status.summary, notes=notes)
 
 
 def decisions(status: Status) -> Section:
@@ -37,33 +43,41 @@ def decisions(status: Status) -> Section:
     return section("decisions", answer, decisions=shown, total=number, next_action=status.next_action)
 
 
-def coverage(status: Status) -> Section:
-    rows = sorted(
-        status.requirements,
-        key=lambda entry: (
-            entry.verdict is not Verdict.FAILED,
-            entry.verdict.closes,
-            _BAREST_FIRST[entry.coverage],
-            _WORST_FIRST[entry.verdict],
-        ),
-    )
-    # Requirements with no work share one cause, so they are named together and take no rows.
-    bare = [entry.requirement for entry in rows if entry.coverage is Coverage.NO_ITEM]
-    worked = [entry for entry in rows if entry.coverage is not Coverage.NO_ITEM]
+def coverage(status: Status, page: str = "review") -> Section:
+    rows, whole = measures.worst_first(status), f"{page}.requirements"
+    disputed = {one.at for one in status.findings if one.code == "rtm-disagrees"}
+    has_claims = any(entry.requirement.claim for entry in rows if entry.items) or bool(disputed)
+
+    def disagrees(entry: RequirementStatus) -> bool:
+        return (entry.requirement.claimed_at or entry.requirement.at) in disputed
+
+    def row(entry: RequirementStatus) -> Row:
+        it = entry.requirement
+        said = Tag("weak", f"{clip(it.claim, 30)}: disagrees") if disagrees(entry) else it.claim or "none"
+        cells = (measures.COVERAGE[entry.coverage].lower(), *[said] * has_claims, Tag(entry.verdict))
+        return Row(it.id, clip(it.title, 120), cells, (some(entry.items, 3),))
+
+    # Requirements with no work share one cause, so they share one row.
+    bare = [entry.requirement for entry in rows if not entry.items]
+    text = f"{count(len(bare), 'requirement')} that no item serves"
+    named = [Member(one.id, one.title) for one in bare]
+    worked = sorted((one for one in rows if one.items or disagrees(one)), key=lambda one: not disagrees(one))
     return section(
         "coverage",
         measures.coverage_answer(status),
         shares=measures.coverage(status) if rows else [],
-        bare=bare,
-        worked=worked,
-        labels=measures.COVERAGE,
-        most=MOST_ROWS,
+        bare=Table((), [Row(Tag("unverified", "no work"), text, members=named, most=20)] * bool(bare), whole=whole),
+        worked=table(f"Requirement|Its items|{'RTM says|' * has_claims}Verdict", worked, row, whole, MOST_ROWS),
     )
 
 
 def grades(status: Status) -> Section:
     shares = measures.grades(status)
-    return section("grades", measures.grades_answer(status), shares=shares if shares[0].total else [])
+    note = "A grade says how evidence was made, not whether it still holds."
+    if unsigned := [entry.item.id for entry in measures.live(status) if entry.unsigned]:
+        note += f" Unsigned, so resting on a name that is taken on trust: {some(unsigned)}."
+    answer, shown = measures.grades_answer(status), shares if shares[0].total else []
+    return section("bars", answer, shares=shown, heading="Lowest grade earned", noun="Items", note=note)
 
 
 def items(status: Status) -> Section:
@@ -100,9 +114,9 @@ def _urgency(entry: ItemStatus) -> tuple[bool, bool, bool, bool, bool, int]:
         entry.verdict is not Verdict.FAILED,
         claim is not Claim.DONE,
         claim is Claim.TODO and not entry.ready,
-        _WORST_FIRST[entry.verdict],
+        measures.WORST_FIRST[entry.verdict],
     )
 
 
 def _ran_commands(run: Run) -> bool:
-    return any(result.source is Source.COMMAND for result in run.results)
+    return not run.damage and any(result.source is Source.COMMAND for result in run.results)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from goalloop.model.base import Location
+from goalloop.model.status import Status
 from goalloop.report.markup import Section, section
 
 T = TypeVar("T")
@@ -21,6 +22,13 @@ class Tag:
 
 
 @dataclass(frozen=True, slots=True)
+class Member:
+    name: str
+    text: str
+    at: Location | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Row:
     """A name, what it is with small print below, and then short cells. Text in backticks is set as code."""
 
@@ -29,7 +37,9 @@ class Row:
     cells: Sequence[str | int | Tag] = ()
     notes: Sequence[str] = ()
     at: Location | None = None
-    inner: bool = False  # it belongs to the row above
+    members: Sequence[Member] = ()  # what shares this cause
+    most: int = 8  # of the members that are listed
+    depth: int = 0  # how far below another row it belongs
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +48,16 @@ class Table:
     rows: Sequence[Row]
     left_out: int = 0
     whole: str = ""  # NAME.FRAME, of the CSV beside the page
-    title: str = ""
 
 
-def table(
-    heads: str, found: Sequence[T], row: Callable[[T], Row], whole: str = "", most: int = MOST_ROWS, title: str = ""
-) -> Table:
+def table(heads: str, found: Sequence[T], row: Callable[[T], Row], whole: str = "", most: int = MOST_ROWS) -> Table:
     """`heads` are separated by `|`. With nowhere to point to for the rest, nothing is cut."""
     shown = found[:most] if whole else found
-    return Table(heads.split("|") if heads else (), [row(one) for one in shown], len(found) - len(shown), whole, title)
+    return Table(heads.split("|") if heads else (), [row(one) for one in shown], len(found) - len(shown), whole)
+
+
+def members(status: Status, names: Sequence[str]) -> list[Member]:
+    return [Member(name, status.by_id[name].item.title if name in status.by_id else "") for name in names]
 
 
 def tabled(answer: str, *tables: Table, note: str = "") -> Section:

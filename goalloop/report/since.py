@@ -1,0 +1,165 @@
+"""What has changed since a date, a commit or a cycle."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from goalloop.actions.past import Commit, Past
+from goalloop.model.base import Claim, GoalloopError, Verdict
+from goalloop.model.records import Cycle
+from goalloop.model.status import Status
+from goalloop.report.markup import Section, day
+from goalloop.report.tables import Member, Row, Tag, members, table, tabled
+from goalloop.rules import drift
+
+REVIEW = "reports/review.html"
+
+_UNKNOWN = "?"
+# How the answer counts each kind, its sign, and what it means.
+_KINDS = {
+    "reopened": ("failed", "Was claimed done, and no longer is"),
+    "now failing": ("failed", "Still claimed done, and has begun to fail"),
+    "gone stale": ("stale", "Was proven, on files that have changed since"),
+    "closed": ("proven", "Is now claimed done, and proven or waived"),
+    "closed without proof": ("weak", "Is now claimed done, and is not proven"),
+    "added": ("", "New in scope"),
+    "removed": ("", "Dropped or deleted"),
+    "with changed criteria": ("weak", "A criterion or the grade that it needs was added, edited or removed"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Then:
+    """An earlier state, in the form of `drift.marks`. Without a cycle it holds only claims."""
+
+    label: str
+    marks: Mapping[str, str] | None
+    cycle: Cycle | None = None
+
+
+def since(status: Status, since: object = None) -> Section:
+    then, lead = _named(status, str(since).strip()) if since not in (None, "") else _last(status), ""
+    if then is None:
+        return tabled(
+            "There is no earlier review or cycle to compare with.",
+            note="In git, `goalloop report -p since DATE` compares with a date or a commit.",
+        )
+    if then.marks is None:
+        return tabled(f"What changed since {then.label} is unknown: no record of that time can be read.")
+    moved, terms = changes(status, then.marks), list(_terms(status, then.marks))
+    # Straight after a cycle nothing has changed, and what that cycle did is the news.
+    is_quiet = not (moved or terms or since) and then.label.startswith("cycle") and len(status.cycles) > 1
+    if is_quiet and (earlier := _after(status, status.cycles[-2])).marks is not None:
+        lead, then = f"Nothing has changed since {then.label}. ", earlier
+        moved, terms = changes(status, earlier.marks), list(_terms(status, earlier.marks))
+    said = [*(f"{len(names):,} {kind}" for kind, names in moved.items()), *(f"the {row[0]} changed" for row in terms)]
+    answer = f"Since {then.label}: {', '.join(said)}." if said else f"Nothing has changed since {then.label}."
+    rows = [
+        Row(Tag(_KINDS[kind][0], kind.removeprefix("with ")), _KINDS[kind][1], members=_members(status, names))
+        for kind, names in moved.items()
+    ]
+    rows += [Row(Tag("weak", f"changed {name}"), text) for name, text in terms]
+    if not then.cycle:
+        lead += (
+            "Only claims are known from then. Whether verdicts, criteria, requirements or policy changed is unknown."
+        )
+    elif not then.label.startswith("cycle"):
+        lead += f"Verdicts, criteria and policy are compared with the end of cycle {then.cycle.number}."
+    return tabled(answer, table("", rows, lambda row: row), note=lead)
+
+
+def changes(status: Status, then: Mapping[str, str]) -> dict[str, list[str]]:
+    """The ids of each kind of change that occurred."""
+    now, found = drift.marks(status), defaultdict(list)
+    for key in drift.difference(then, now):
+        kind, _, name = key.partition(":")
+        if kind == "requirement" and "policy" in then:
+            found["added" if key in now else "removed"].append(name)
+        elif kind == "item":
+            for change in _moves(then.get(key), now.get(key)):
+                found[change].append(name)
+    return {kind: found[kind] for kind in _KINDS if kind in found}
+
+
+def _moves(old: str | None, new: str | None) -> Iterator[str]:
+    # An item that is not there counts as a dropped one does.
+    (was, had, asked), (claim, verdict, asks) = ((mark or "dropped ? ?").split() for mark in (old, new))
+    if claim == Claim.DROPPED:
+        yield from ["removed"] * (was != Claim.DROPPED)
+        return
+    if was == Claim.DROPPED:
+        yield "added"
+    elif asked not in (asks, _UNKNOWN):
+        yield "with changed criteria"
+    if claim == Claim.DONE and was != Claim.DONE:
+        yield "closed" if Verdict(verdict).closes else "closed without proof"
+    elif was == Claim.DONE and claim != Claim.DONE:
+        yield "reopened"
+    elif claim == Claim.DONE and verdict == Verdict.FAILED and had not in (verdict, _UNKNOWN):
+        yield "now failing"
+    if verdict == Verdict.STALE and had == Verdict.PROVEN:
+        yield "gone stale"
+
+
+def _terms(status: Status, then: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    policy = status.project.settings.policy
+    if then.get("policy", policy) != policy:
+        yield "policy", f"From {then['policy']} to {policy}"
+    if "goal" in then and then["goal"] != drift.marks(status)["goal"]:
+        yield "objective", f"It now reads: {status.project.goal.objective}"
+
+
+def _members(status: Status, names: list[str]) -> list[Member]:
+    titles = {entry.requirement.id: entry.requirement.title for entry in status.requirements}
+    return [one if one.text else Member(one.name, titles.get(one.name, "")) for one in members(status, names)]
+
+
+def _last(status: Status) -> Then | None:
+    """A review counts once it is committed. Otherwise, making the page twice would erase what it had to tell."""
+    if status.commit and (kept := Past(status.project).changing(REVIEW)):
+        return _at(status, kept[0], f"the review of {day(kept[0].when)}")
+    return _after(status, status.cycles[-1]) if status.cycles else None
+
+
+def _named(status: Status, text: str) -> Then:
+    number = re.sub(r"(?i)^cycle[\s:-]*", "", text)
+    if cycle := next((one for one in status.cycles if number in (str(one.number), one.run)), None):
+        return _after(status, cycle)
+    past = Past(status.project)
+    if when := _moment(text):
+        commit, cycle = past.before(when), next((one for one in reversed(status.cycles) if one.started < when), None)
+        if cycle and not (commit and commit.when > cycle.started):
+            return Then(day(when), drift.marks_at(status, cycle), cycle)
+        return _at(status, commit, day(when), cycle) if commit else Then(day(when), None)
+    if commit := past.named(text):
+        return _at(status, commit, f"commit {commit.id[:8]}")
+    raise GoalloopError(f"`since` is {text!r}, which is no cycle, date or commit here. Write a date as 2025-03-04.")
+
+
+def _moment(text: str) -> datetime | None:
+    try:
+        when = datetime.fromisoformat(text) if text[4:5] == "-" else None  # 20250304 may be a commit
+    except ValueError:
+        return None
+    return when and when.replace(tzinfo=when.tzinfo or UTC)
+
+
+def _after(status: Status, cycle: Cycle) -> Then:
+    return Then(f"cycle {cycle.number}", drift.marks_at(status, cycle), cycle)
+
+
+def _at(status: Status, commit: Commit, label: str, cycle: Cycle | None = None) -> Then:
+    """Claims as the commit has them, and the rest as the last cycle before it left them."""
+    past = Past(status.project)
+    if not cycle and status.cycles:
+        held, latest = past.runs(commit), status.cycles[::-1]
+        cycle = next((one for one in latest if status.run(one.run).at.path in held), None)
+    marks, claims = (drift.marks_at(status, cycle) if cycle else None) or {}, past.claims(commit)
+    if claims is None:
+        return Then(label, marks or None, cycle)
+    found = {key: mark for key, mark in marks.items() if not key.startswith("item:")}
+    for name, claim in claims.items():
+        found[f"item:{name}"] = f"{claim} {marks.get(f'item:{name}', '? ? ?').partition(' ')[2]}"
+    return Then(label, found, cycle if marks else None)
