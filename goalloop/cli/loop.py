@@ -8,7 +8,7 @@ import click
 from goalloop.actions.load import survey
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
-from goalloop.model.base import Claim, Severity
+from goalloop.model.base import Claim, GoalloopError, Severity
 from goalloop.model.control import Opening
 from goalloop.model.status import Coverage, ItemStatus, Status, grade_words
 from goalloop.model.words import clip, count, some
@@ -174,6 +174,12 @@ def report(name: str, out: Path | None, format: str, parameters: tuple[tuple[str
     """Run a notebook (default: review) and write it as one HTML page, slides or a PDF."""
     from goalloop.report import execute
 
-    folder, given = options.project(), dict(parameters)
+    try:
+        folder = options.project()
+    except GoalloopError:
+        if name != "portfolio" or not options.base().is_dir():
+            raise
+        folder = options.base().resolve()  # a folder of loops need not be a loop itself
+    given = dict(parameters)
     say(output.shown(execute.report(folder, name, out=out, parameters=given, packaged=packaged, format=format)))
     return 0

@@ -8,7 +8,6 @@ from pathlib import Path
 from goalloop.actions.bundled import notebooks_folder
 from goalloop.formats.text import inside
 from goalloop.model.base import GoalloopError
-from goalloop.report import pdf
 from goalloop.report.files import ENDINGS, Destination
 
 CELL_SECONDS = 600
@@ -36,6 +35,8 @@ def report(
         given["project"] = Path(str(given["project"])).resolve()
     destination = Destination(inside(folder, "reports") if out is None else out, name)
     destination.check(known[name])
+    from goalloop.report import pdf
+
     if format == "pdf" and (obstacle := pdf.obstacle()):
         raise GoalloopError(obstacle)
     # Slides or a PDF that an earlier run left are made again, so that they never disagree with the page.
@@ -82,7 +83,7 @@ def _publish(
     from goalloop.report import kernel
 
     with kernel.started(workplace) as running, ThreadPoolExecutor(1) as background:
-        from goalloop.report import index, notebook, page
+        from goalloop.report import index, notebook, page, pdf
 
         loaded = notebook.read(source, label)
         declared = notebook.parameters_of(loaded, label)
@@ -96,7 +97,7 @@ def _publish(
         if destination.withdraw(*page.unfinished(title)):
             index.rebuild(index_in, project)
         exporter = background.submit(page.exporter)
-        sheets = background.submit(_sheets, workplace, {**declared, **parameters}, frames)
+        sheets = background.submit(_sheets, workplace, {**declared, **parameters}, frames, notebook.audits(loaded))
         executed = notebook.run(loaded, label, parameters, running, timeout=None if is_cycle else CELL_SECONDS)
     body, extras = page.body(executed, exporter.result()), sheets.result()
     html = page.render(body, title, destination.name, endings)
@@ -109,10 +110,10 @@ def _publish(
     index.rebuild(index_in, project)
 
 
-def _sheets(workplace: Path, parameters: Mapping[str, object], frames: Sequence[str]) -> dict[str, bytes]:
+def _sheets(workplace: Path, parameters: Mapping[str, object], frames: Sequence[str], audit: bool) -> dict[str, bytes]:
     if not frames:
         return {}
     from goalloop.report import sheets
 
     project, policy = parameters.get("project") or ".", parameters.get("policy")
-    return sheets.of_project(workplace / str(project), str(policy) if policy else None, frames)
+    return sheets.of_project(workplace / str(project), str(policy) if policy else None, audit, frames)

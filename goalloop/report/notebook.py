@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import sys
 import warnings
 from collections.abc import Mapping
@@ -55,6 +56,12 @@ def frames_of(notebook: NotebookNode, label: str) -> list[str]:
     if not isinstance(names, list) or not all(isinstance(name, str) and name.isidentifier() for name in names):
         raise GoalloopError(f'{label}: metadata.goalloop.frames is not a list of frames, such as ["items"]. Mend it.')
     return list(dict.fromkeys(names))
+
+
+def audits(notebook: NotebookNode) -> bool:
+    """Whether it loads the project with `audit=True`, as its frames must then do to say the same."""
+    code = (cell.source for cell in notebook.cells if cell.cell_type == "code")
+    return any(re.search(r"\bload\(.*\baudit\s*=\s*True", source) for source in code)
 
 
 def run(

@@ -27,10 +27,11 @@ _SHOWN = ["text/html", "image/svg+xml", "image/png", "image/jpeg", "text/markdow
 # The page's policy already stops scripts and loads. It cannot stop a <meta> refresh or a <link> preconnect.
 _ACTIVE = re.compile(r"<script\b.*?</script>|<(?:meta|link)\b[^>]*>", re.DOTALL)
 # What the index repeats of a page: what it is, its answer and, for a cycle, why it stopped.
-_TOLD = [
-    (fact, re.compile(rf'{before}<p class="gl-{style}\b[^>]*>(.*?)</p>', re.DOTALL))
-    for fact, before, style in [("kind", "", "kind"), ("headline", "", "headline"), ("why", "gl-stop .*?", "answer")]
-]
+_TOLD = {
+    "kind": r'<p class="gl-kind">(.*?)</p>',
+    "headline": r'<p class="gl-(?:headline|answer)">(.*?)</p>',
+    "why": r'class="gl-stop .*?<p class="gl-answer">(.*?)</p>',
+}
 
 
 def exporter() -> "HTMLExporter":
@@ -68,7 +69,8 @@ def document(template: str, title: str, facts: Mapping[str, str], **values: obje
 
 
 def render(body: Markup, title: str, name: str, extras: Sequence[str]) -> str:
-    facts = {fact: clip(Markup(found[1]).striptags(), 240) for fact, where in _TOLD if (found := where.search(body))}
+    told = {fact: re.search(where, body, re.DOTALL) for fact, where in _TOLD.items()}
+    facts = {fact: clip(Markup(found[1]).striptags(), 240) for fact, found in told.items() if found}
     facts |= {"made": moment(datetime.now(UTC)), "extras": " ".join(extras)}
     sheets = [f"{name}.{ending}" for ending in extras if ending.endswith(".csv")]
     return document("report.html.j2", title, facts, body=body, sheets=sheets)

@@ -13,9 +13,9 @@ from goalloop.report.frames import frame
 _FORMULA = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
-def of_project(folder: Path, policy: str | None, names: Sequence[str]) -> dict[str, bytes]:
+def of_project(folder: Path, policy: str | None, audit: bool, names: Sequence[str]) -> dict[str, bytes]:
     """Each frame's file, by its ending."""
-    status = load(folder, policy=policy)
+    status = load(folder, policy=policy, audit=audit)
     return {f"{name}.csv": sheet(frame(status, name)) for name in names}
 
 

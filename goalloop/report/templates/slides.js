@@ -8,6 +8,7 @@ addEventListener("load", () => {
   let filled; // whether it holds more than headings
 
   const PICTURE = "img, svg, canvas, video, iframe, object";
+  const NESTED = ".gl-depth1, .gl-depth2";
   const make = (tag, className = "", textContent = "") =>
     Object.assign(document.createElement(tag), { className, textContent });
   const clip = (text, most) => ([...text].length > most ? [...text].slice(0, most).join("") + "\u2026" : text);
@@ -109,12 +110,28 @@ addEventListener("load", () => {
         node.remove();
         if (began) continue;
       }
+      if (!began) keepCompany(node, source, target);
       while (!began && filled && parts(target).length && leads(parts(target).at(-1))) {
         source.prepend(parts(target).at(-1));
       }
       return false;
     }
     return true;
+  }
+
+  // A last row, a row under another, and a note under a table do not begin a slide alone.
+  function keepCompany(node, source, target) {
+    const above = target.lastElementChild;
+    if (is(node, ".gl-after") && is(above, "table") && above.rows.length > 3) {
+      const rest = above.cloneNode(false);
+      if (above.tHead) rest.append(above.tHead.cloneNode(true));
+      rest.createTBody().append(above.rows[above.rows.length - 1]);
+      source.prepend(rest);
+    } else if (is(node, "tr") && (is(node, NESTED) || !node.nextElementSibling)) {
+      const rows = [...target.children];
+      const from = rows.findLastIndex((row) => !is(row, NESTED));
+      if (from > 1) source.prepend(...rows.slice(from));
+    }
   }
 
   function keptWhole(node) {
@@ -165,11 +182,17 @@ addEventListener("load", () => {
   }
 
   function lay({ heading, source }) {
-    const first = open(heading, heading ? "" : "cover");
+    const first = open(heading, "");
     content.append(...source.childNodes);
-    if (!fits() || tooWide()) first.className = "slide dense";
+    const used = new Range();
+    used.selectNodeContents(content);
+    const brief = used.getBoundingClientRect().height < 150 && !content.querySelector("table");
+    for (const style of [...(brief ? ["brief"] : []), heading ? "" : "cover", "dense"]) {
+      first.className = `slide ${style}`;
+      if (fits() && !tooWide()) return;
+    }
     narrow();
-    for (const block of content.children) if (block.scrollWidth > content.clientWidth) shrink(block, () => block.scrollWidth <= block.clientWidth);
+    for (const block of content.children) shrink(block, () => block.scrollWidth <= block.clientWidth + 1);
     if (fits()) return;
     source.append(...content.childNodes);
     while (!pour(source, content) && !blank(source)) {
