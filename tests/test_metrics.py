@@ -68,6 +68,9 @@ def test_the_ledgers_metrics(worked):
     runs = [replace(run, results=tuple(replace(one, seconds=1.0) for one in run.results)) for run in status.runs]
     assert "1 slow" in answer(replace(status, runs=(*status.runs[:-1], runs[-1])), "checks")
 
+    worked.cycle("--item", "A")  # closing it again settles nothing new
+    assert "1 of the 3 claims" in answer(worked.status(), "refuted")
+
     worked.write("a", "changed")
     assert text(worked.status(), "stale").startswith("3 of 5 items are stale. What changed Made stale 1 file a A")
     assert answer(worked.status(), "doubts") == "All 2 closures are in doubt."
@@ -155,10 +158,10 @@ def test_with_no_ledger_history_comes_from_git_and_proof_is_unknown(loop, monkey
     )
     assert "<img" in goalloop.chart(loop.status(), "progress")._repr_html_()
     assert loop.files() == before
-    for bound, value, points in (("MOST_COMMITS", 2, 1), ("SEARCHED", 2, 1), ("SECONDS", -1, 0)):
+    for bound, value, points in (("MOST_COMMITS", 2, 1), ("SEARCHED", 2, 1), ("SECONDS", -1, 1)):
         with monkeypatch.context() as patch:
             patch.setattr(past, bound, value)
-            assert len(list(past.Past(loop.status().project).history())) == points
+            assert len(past.Past(loop.status().project).history()) == points
 
 
 def test_the_review_audits_a_memory_bank(loop):

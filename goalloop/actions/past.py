@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
@@ -48,16 +48,18 @@ class Past:
         """The paths of the ledger's runs that the commit holds."""
         return set(git.blobs(self._folder, commit.id, ledger.FOLDER) or ())
 
-    def history(self) -> Iterator[tuple[Commit, dict[str, Claim]]]:
-        """Newest first and evenly spread, until the time is up."""
-        found, deadline = self.changing(*self._paths), time.monotonic() + SECONDS
+    def history(self) -> list[tuple[Commit, dict[str, Claim]]]:
+        """Oldest first, and evenly spread."""
+        found, deadline = self.changing(*self._paths)[::-1], time.monotonic() + SECONDS
         if len(found) > MOST_COMMITS:
             found = [found[step * (len(found) - 1) // (MOST_COMMITS - 1)] for step in range(MOST_COMMITS)]
-        for commit in found:
-            if (claimed := self.claims(commit)) is not None:
-                yield commit, claimed
+        read = {}
+        # From coarse to fine, so that running out of time thins the history and does not cut off an end.
+        for index in sorted(range(len(found)), key=lambda index: -(index & -index or len(found))):
+            read[index] = self.claims(found[index])
             if time.monotonic() > deadline:
-                return
+                break
+        return [(found[index], claimed) for index in sorted(read) if (claimed := read[index]) is not None]
 
     def claims(self, commit: Commit) -> dict[str, Claim] | None:
         """None if any of it cannot be read, since the rest would pass for a smaller scope."""

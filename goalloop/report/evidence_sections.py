@@ -128,14 +128,16 @@ def idle_gates(status: Status) -> Section:
     answer = f"{measures.part(len(idle), len(found), 'gate', 'has', 'have')} never changed a decision"
     answer = f"{answer} in {count(len(status.cycles), 'cycle')}." if idle else "Every gate has had a say."
     note = f"Passed, and never held a cycle back: {', '.join(idle)}." * bool(idle)
-    return tabled(answer, table("Gates that had a say|Now|Cycles held back", active, row), note=note)
+    return tabled(answer, table("The other gates|Now|Cycles held back", active, row), note=note)
 
 
 def failures(status: Status) -> Section:
     every = tallies.live_criteria(status)
     found = [one for one in every if one.verdict is Verdict.FAILED]
     if not found:
-        return tabled("No criterion is failing." if any(one.result for one in every) else "No check has been run.")
+        waived = [one.criterion.id for one in every if one.result and not one.result.passed and one.verdict.closes]
+        answer = f"Only what is waived is failing: {some(waived)}." if waived else "No criterion is failing."
+        return tabled(answer if any(one.result for one in every) else "No check has been run.")
     shown = [cycle_sections.described(one, "failed", one.reason, one.result) for one in found[:MOST]]
     return section(
         "results",

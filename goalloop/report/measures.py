@@ -82,7 +82,7 @@ def progress(status: Status) -> list[Point]:
     """A point for each cycle, or with none for each commit that changed the counts; and now, if that differs."""
     points = [Point(f"Cycle {it.number}", it.items, it.claimed_done, it.proven) for it in status.cycles]
     if not points and status.commit:
-        for commit, claimed in reversed(list(Past(status.project).history())):
+        for commit, claimed in Past(status.project).history():
             counts = len(claimed), sum(claim is Claim.DONE for claim in claimed.values())
             if counts != ((points[-1].scope, points[-1].claimed) if points else (0, 0)):
                 points.append(Point(f"{commit.when:%Y-%m-%d}\n{commit.id[:7]}", *counts, None))

@@ -32,7 +32,7 @@ def completion(status: Status) -> Section:
         elif name == "gate":  # what would open each has a table of its own
             names = [one.name for one in status.control.gates if one.state is Opening.BLOCKED]
             listed = [Member("", one) for one in names if one != "completion-packet"]
-            text = f"{len(gaps):,} gates are blocked. What opens each is listed below."
+            text = f"{len(gaps):,} gates besides the packet's own are blocked. What opens each is listed below."
             rows.append(Row(Tag("failed", "gate"), text, members=listed, most=len(listed)))
         else:
             rows.append(_gap(gaps[0], gaps[1:]))
@@ -75,8 +75,8 @@ def _line(line: Line) -> Row:
     facts = {"Run by": line.runner, "Signer": line.signer, "Baseline": line.baseline}
     notes = (
         " ".join(code(one) for one in it.commands if one not in it.statement),
-        " · ".join(f"{name}: {text}" for name, text in facts.items() if text),
         f"Evidence: {some(line.evidence, 4)}" if line.evidence else "",
+        " · ".join(f"{name}: {text}" for name, text in facts.items() if text),
         f"Open risk: {line.risk}" if line.risk else "",
     )
     return Row(it.id, it.statement, (Tag(line.entry.verdict), line.grade or "none"), notes, it.at)

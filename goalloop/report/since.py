@@ -67,7 +67,7 @@ def since(status: Status, since: object = None) -> Section:
         )
     elif not then.label.startswith("cycle"):
         lead += f"Verdicts, criteria and policy are compared with the end of cycle {then.cycle.number}."
-    return tabled(answer, table("", rows, lambda row: row), note=lead)
+    return tabled(answer, table("", rows, lambda row: row), note=lead if said or not is_quiet else "")
 
 
 def changes(status: Status, then: Mapping[str, str]) -> dict[str, list[str]]:

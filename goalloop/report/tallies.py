@@ -131,7 +131,13 @@ def attempts(status: Status) -> list[Attempts]:
 def refuted(status: Status) -> tuple[Counter[str], int]:
     """How often cycles refuted each item's claim, and how often they upheld or refuted any."""
     found = Counter(name for cycle in status.cycles for name in cycle.refuted)
-    return found, found.total() + sum(len(cycle.closed) for cycle in status.cycles)
+    closed: set[str] = set()
+    upheld = 0
+    for cycle in status.cycles:  # a cycle that names a closed item lists it as closed again
+        upheld += len({*cycle.closed} - closed)
+        closed.update(cycle.closed)
+        closed.difference_update(cycle.reopened)
+    return found, found.total() + upheld
 
 
 def gates(status: Status) -> list[tuple[GateStatus, int]]:
