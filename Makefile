@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start goalloop many times, and it would be compiled afresh for each.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint wheel docs reports constraints
 

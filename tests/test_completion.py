@@ -279,7 +279,7 @@ def forge(run, change):
     ]
     lines, link = [], ""
     for record in records:
-        link = ledger._link(link, ledger.canonical(record))
+        link = ledger.link_of(link, ledger.canonical(record))
         lines.append(json.dumps({"hash": link, **record}) + "\n")
     run.write_text("".join(lines))
 

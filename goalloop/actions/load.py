@@ -1,7 +1,9 @@
 """Reads a project and its ledger, and weighs one against the other. Runs no check and writes nothing."""
 
+import gc
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from goalloop.evidence import audit, git, ledger, logs, protected, signatures
+from goalloop.evidence import runs as ledger_runs
 from goalloop.evidence.fingerprint import Tree
 from goalloop.formats.project import find_project, read_project, settings_of
 from goalloop.formats.text import UnreadableError, inside, read, read_bytes, read_path
@@ -47,12 +50,25 @@ def load(path: str | Path = ".", *, policy: str | None = None, audit: bool = Fal
     return survey(find_project(Path(path)), policy=policy, thorough=audit).status
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """The model is many small objects that all stay alive, so looking for garbage among them only costs time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+@_without_collections()
 def survey(
     folder: Path, *, strict: bool = False, policy: str | None = None, base: str = "", thorough: bool = False
 ) -> Survey:
     if policy and policy not in POLICIES:
         raise GoalloopError(f"{policy!r} is not a policy. Give one of {', '.join(POLICIES)}.")
-    written, runs = settings_of(folder), ledger.read(inside(folder, ledger.FOLDER))
+    written, runs = settings_of(folder), ledger_runs.read(inside(folder, ledger.FOLDER))
     authority = _authority(runs, written)
     settings = freeze.settings_from(authority.terms, written)
     project = read_project(folder, replace(settings, policy=policy or settings.policy))
@@ -66,7 +82,7 @@ def survey(
         terms = present_terms(project, written, tree, authority.terms)
         control = replace(control, changes=freeze.changes(project, authority.terms, terms, authority.disputed))
         project = tree.project = freeze.enforced(project, authority.terms, terms)
-    runs = ledger.numbered(runs, len(project.typed_cycles))
+    runs = ledger_runs.numbered(runs, len(project.typed_cycles))
     return _assess(project, runs, tree, authority, control, terms, strict=strict)
 
 

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from goalloop.evidence import git, ledger
+from goalloop.evidence import runs as ledger_runs
 from goalloop.formats import plan_edits, toolchain
 from goalloop.formats.project import find_project, plan_of, settings_of
 from goalloop.formats.text import Document, UnreadableError, inside, read, read_path, write_atomic
@@ -87,7 +88,7 @@ def check(source: Located) -> Checked:
 
     @cache
     def recorded() -> set[str]:
-        runs = ledger.read(inside(source.folder, ledger.FOLDER))
+        runs = ledger_runs.read(inside(source.folder, ledger.FOLDER))
         return {result.key for run in runs if not run.damage for result in run.results}
 
     return Checked(source=source, plan=plan, findings=table.plan_findings(plan, lambda one: one.key in recorded()))

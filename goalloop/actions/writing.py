@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from goalloop.evidence import environment, ledger
+from goalloop.evidence import runs as ledger_runs
 from goalloop.formats import conflicts
 from goalloop.formats.text import Document, decode, inside, read, write_atomic
 from goalloop.model.base import GoalloopError
@@ -109,7 +110,7 @@ def _recover(folder: Path) -> None:
     try:
         pending = json.loads(journal.read_bytes())
         files = {path: (before, base64.b64decode(data)) for path, (before, data) in pending["files"].items()}
-        stands = not pending["run"] or ledger.is_concluded(inside(folder, ledger.FOLDER), pending["run"])
+        stands = not pending["run"] or ledger_runs.is_concluded(inside(folder, ledger.FOLDER), pending["run"])
     except (ValueError, KeyError, TypeError, AttributeError):
         files, stands = {}, False
     _write(folder, files if stands else {})

@@ -1,5 +1,6 @@
 """The command line: parse, call, print, exit. 0 means it holds, 1 that it does not, 2 that goalloop cannot judge."""
 
+import gc
 import os
 import signal
 import sys
@@ -75,10 +76,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
+    gc.set_threshold(200_000)
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 1
+    gc.freeze()  # spares the collection at exit
     sys.exit(code)

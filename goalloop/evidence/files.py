@@ -7,8 +7,12 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from goalloop.evidence import git
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _CACHE_FOLDERS = (
     ".git .gradle .hypothesis .idea .import_linter_cache .ipynb_checkpoints .mypy_cache .nox .nyc_output "
@@ -59,14 +63,14 @@ def listing(folder: Path) -> list[str]:
 
 
 def walk(folder: Path, *, ignore: bool) -> Iterator[str]:
-    from pathspec import GitIgnoreSpec
-
     pending: list[tuple[str, tuple[tuple[str, GitIgnoreSpec], ...]]] = [("", ())]
     while pending:
         prefix, specs = pending.pop()
         try:
             entries = list(os.scandir(folder / prefix))
             if ignore and any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
+                from pathspec import GitIgnoreSpec
+
                 lines = (folder / prefix / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
                 specs = ((prefix, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))), *specs)
         except OSError:

@@ -1,7 +1,8 @@
 """Which code spans of a criterion are commands to run. A span that is only mentioned is never run."""
 
 import re
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 from goalloop.formats import expectation, inline
 from goalloop.formats.inline import Span
@@ -29,6 +30,7 @@ _UNSAFE = re.compile(
     r"\b(?:terraform|kubectl|helm|docker)\s+(?:apply|destroy|delete|uninstall|push)|\s-delete\b"
 )
 
+_PLAIN = re.compile(r"[^\s`\0\\:][^`\0\\:]*")
 _MARKER = re.compile(
     r"\b(?:(?:verif(?:y|ied)|checked)\s+(?:by|with|via|using)\b[*_]*:?|(?:measured\s+by|verify|verification)[*_]*:)"
     r"[*_]*\s*(?:(?:running|executing|the\s+command|run)\b:?\s*)?[*_]*",
@@ -59,8 +61,7 @@ _JOIN = re.compile(rf"[\s,;]*(?:(?:and|then|&&|plus|\+)[\s,]*)*(?P<marker>{_MARK
 _HOW = re.compile(r"[\s,;—–-]*measured by[^`]*", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Commands:
+class Commands(NamedTuple):
     statement: str
     steps: tuple[Step, ...] = ()
     unclear: str = ""
@@ -78,6 +79,23 @@ def reads_as_command(code: str) -> bool:
 
 def find(text: str, block: str = "") -> Commands:
     """The commands of a criterion's text. `block` is a fenced block, which stands in the text as NUL."""
+    # Most criteria are plain words before "verified by", and what follows those does not depend on them.
+    words, _, check = text.partition(" verified by `")
+    statement = words.partition(" measured by ")[0]
+    if check and statement[-1:].isalnum() and _PLAIN.fullmatch(words) and not block:
+        lower = words.lower()
+        if "verif" not in lower and "checked" not in lower and lower.find("measured") in (-1, len(statement) + 1):
+            found = _after_marker(check)
+            return Commands(statement, found.steps, found.unclear, found.doubt)
+    return _find(text, block)
+
+
+@lru_cache(maxsize=1024)
+def _after_marker(check: str) -> Commands:
+    return _find(f"It verified by `{check}", "")
+
+
+def _find(text: str, block: str) -> Commands:
     spans = inline.code_spans(text)
     if (position := text.find("\0")) >= 0:
         spans = sorted([*(s for s in spans if not s.start < position < s.end), Span(position, position + 1, block)])

@@ -1,10 +1,10 @@
 """The one criterion grammar: a list item, in any file, as a Criterion."""
 
-import difflib
 import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from goalloop.formats import commands, inline, values
@@ -29,6 +29,7 @@ _ABSENCE = re.compile(
     r"\bmeasured by (?:\w+ )?(?:absence|(?:no|zero|0) )",
     re.I,
 )
+_MAY_BE_ABSENCE = re.compile(r"no\s|removed|gone|absen|zero |0 ")
 _METHODS = {
     spelling: method
     for method, spellings in {
@@ -72,47 +73,61 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any], str]] = {
 
 
 def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any) -> Criterion:
-    """One criterion from its words. Its `id` is set by `numbered`."""
+    """One criterion from its words. Its `id` is set by `numbered`, unless it is given."""
     if len(text) > MAX_LENGTH:
         fields["unclear"] = f"a text of over {MAX_LENGTH:,} characters"
         text = text[:MAX_LENGTH]
+    body = _without_manual(text, fields) if "[" in text else _without_label(text)
+    if fields.get("method") is Method.G4:
+        fields |= {"manual": True, "grade": Grade.E5}
+    statement, steps, unclear, doubt = commands.find(body, block)
+    steps = fields.pop("steps", steps)
+    unclear = fields.pop("unclear", "") or unclear or _inverted(body, steps)
+    # Emphasis that closed just before "verified by" was cut off with it.
+    statement = inline.plain(statement + "**" * (statement.count("**") % 2 and " **" in f" {statement}"))
+    words = statement.replace("*", "").replace("_", "").rstrip(".,;: ")
+    parts = [item, words, *sorted(fields.get("inputs", ())), "manual" if "manual" in fields else ""]
+    for step in steps:
+        parts.append(step.command)
+        parts += [f"{expect.kind}{expect.compare}{expect.value}" for expect in step.expects] if step.expects else ()
+    parts.append(unclear)
+    return Criterion(
+        id=fields.pop("id", ""),
+        key=hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:20],
+        item=item,
+        text=text.replace("\0", inline.code(block)) if block else text.replace(" \0", ""),
+        statement=statement,
+        at=at,
+        steps=steps,
+        unclear=unclear,
+        doubt=doubt,
+        **fields,
+    )
+
+
+def _without_manual(text: str, fields: dict[str, Any]) -> str:
+    """Takes `[MANUAL]`, wherever it stands, and the other tags into a criterion's fields."""
     body = _without_tags(_without_label(text), fields)
     if "manual" in body.lower():
         spans = [span for span in inline.code_spans(body) if not _MANUAL.fullmatch(span.code) or span.start > 2]
         if tag := _MANUAL.search(inline.outside_spans(body, spans)):
             fields["manual"] = True
-            body = _without_tags(_without_label((body[: tag.start()] + body[tag.end() :]).strip()), fields)
-    if fields.get("method") is Method.G4:
-        fields |= {"manual": True, "grade": Grade.E5}
-    found = commands.find(body, block)
-    fields = {"steps": found.steps, "doubt": found.doubt} | fields
-    fields["unclear"] = fields.get("unclear") or found.unclear or _inverted(body, fields["steps"])
-    # Emphasis that closed just before "verified by" was cut off with it.
-    statement = inline.plain(
-        found.statement + "**" * (found.statement.count("**") % 2 and " **" in f" {found.statement}")
-    )
-    parts = [
-        item,
-        re.sub(r"[*_]", "", statement).rstrip(".,;: "),
-        *sorted(fields.get("inputs", ())),
-        "manual" if fields.get("manual") else "",
-    ]
-    for step in fields["steps"]:
-        parts += [step.command, *(f"{expect.kind}{expect.compare}{expect.value}" for expect in step.expects)]
-    key = hashlib.sha256("\0".join([*parts, fields["unclear"]]).encode(errors="replace")).hexdigest()[:20]
-    shown = text.replace("\0", inline.code(block)) if block else text.replace(" \0", "")
-    return Criterion(id="", key=key, item=item, text=shown, statement=statement, at=at, **fields)
+            return _without_tags(_without_label((body[: tag.start()] + body[tag.end() :]).strip()), fields)
+    return body
 
 
 def _inverted(text: str, steps: tuple[Step, ...]) -> str:
     """A bare search passes when it finds something, which is the opposite of what such words ask."""
-    bare = len(steps) == 1 and not steps[0].expects and _SEARCH.fullmatch(steps[0].command)
-    words = _ABSENCE.search(inline.outside_spans(text, inline.code_spans(text))) if bare else None
-    return (
-        f"“{words[0].strip()}”, with a search that passes only on a match (add `no matches` or `returns a match`)"
-        if words
-        else ""
-    )
+    if (
+        len(steps) != 1
+        or steps[0].expects
+        or not _MAY_BE_ABSENCE.search(text.lower())
+        or not _SEARCH.fullmatch(steps[0].command)
+    ):
+        return ""
+    words = _ABSENCE.search(inline.outside_spans(text, inline.code_spans(text)))
+    hint = "with a search that passes only on a match (add `no matches` or `returns a match`)"
+    return f"“{words[0].strip()}”, {hint}" if words else ""
 
 
 def to_judge(subject: str, text: str, at: Location) -> Criterion:
@@ -136,7 +151,14 @@ def _without_tags(text: str, fields: dict[str, Any]) -> str:
 
 def from_entries(item: str, entries: Iterable[Entry], document: Document, findings: list[Finding]) -> list[Criterion]:
     """Every checkbox among these list items, nested ones too, and every plain bullet that has a command."""
-    return list(_walk(item, entries, document, findings, nested=False))
+    found: list[Criterion] = []
+    for entry in entries:
+        if entry.box is not None and entry.text and not entry.children:
+            at, number = document.at(entry.line), len(found) + 1
+            found.append(parse(item, entry.text, at, block=entry.block, ticked=entry.ticked, id=f"{item}#{number}"))
+        else:
+            found += _walk(item, [entry], document, findings, nested=False)
+    return found
 
 
 def _walk(
@@ -165,7 +187,7 @@ def _from_entry(item: str, entry: Entry, document: Document) -> tuple[Criterion,
     for child in entry.children:
         key, value = (child.box is None and split_field(child.text)) or ("", "")
         value = value or ", ".join(part.text for part in child.children)
-        option = next(iter(difflib.get_close_matches(key, _OPTIONS, 1, 0.8)), "") if key else ""
+        option = _option(key)
         if key in _VERIFY:
             text, block = f"{text} verified by {value}", block or child.block
         elif key in _EXPECT:
@@ -188,10 +210,19 @@ def _from_entry(item: str, entry: Entry, document: Document) -> tuple[Criterion,
     return parse(item, text, document.at(entry.line), block=block, **fields), others
 
 
+@lru_cache(maxsize=1024)
+def _option(key: str) -> str:
+    """The option that this key is, or is a slip for."""
+    import difflib
+
+    return next(iter(difflib.get_close_matches(key, _OPTIONS, 1, 0.8)), "") if key else ""
+
+
 def is_checkable(criterion: Criterion) -> bool:
     """Whether it says how it is checked. Without a checkbox, only such a line is a criterion."""
     return bool(criterion.steps) or criterion.manual or criterion.method is Method.G2
 
 
 def numbered(item: str, criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
-    return tuple(replace(criterion, id=f"{item}#{number}") for number, criterion in enumerate(criteria, 1))
+    named = ((criterion, f"{item}#{number}") for number, criterion in enumerate(criteria, 1))
+    return tuple([criterion if criterion.id == name else replace(criterion, id=name) for criterion, name in named])

@@ -7,6 +7,7 @@ from goalloop.model.words import code as code
 from goalloop.model.words import key_of
 
 _TICKS = re.compile(r"`+")
+_MARKUP = re.compile(r"[`*_~\[\\]")
 _BAR = re.compile(r"(?<!\\)\|")
 _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(([^()\s]*)\)")
 _EMPHASIS = re.compile(r"(?<![\w*/\\])(\*{1,3}|~~|__(?!\w+__\.))(?=[^\s*/.])([^*]{1,500}?)(?<=\S)\1(?![\w*/])")
@@ -93,13 +94,16 @@ def _between_bars(line: str) -> list[tuple[int, int]]:
 
 
 def cells(line: str, width: int = 0) -> list[str]:
+    parts = line.split("|")
+    if len(parts) == width + 2 and not (parts[0] or parts[-1] or "\\" in line):
+        return [part.strip() for part in parts[1:-1]]
     return [line[start:end].strip().replace("\\|", "|") for start, end in cell_bounds(line, width)]
 
 
 def plain(text: str) -> str:
     """The words without emphasis, links, backticks or escapes."""
-    if text.replace("-", "").isalnum():
-        return text
+    if not _MARKUP.search(text):
+        return " ".join(text.split())
     parts, position = [], 0
     for span in code_spans(text):
         parts += [text[position : span.start], re.sub(r"([*_~\[\\])", r"\\\1", span.code)]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from goalloop.formats import inline
 from goalloop.formats.text import Document, UnreadableError
@@ -15,6 +16,7 @@ from goalloop.model.base import Row
 MAX_DEPTH = 32
 
 CONFLICT = re.compile(r"(<{7}|>{7}|\|{7})(?: .*)?$|={7}$")
+_SPECIAL = frozenset("`~<>|=")
 _FENCE = re.compile(r"[ \t]*(?:(`{3,})[^`]*|(~{3,}).*)$")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$|(?<=##)(?=\w))(.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*$")
@@ -29,8 +31,7 @@ _DIVIDER = re.compile(r"[ \t|:]*[-–—][-–— \t|:]*$")
 _FIELD = re.compile(r"[*_`]*([^\W\d_][\w /-]{0,40}?)[*_`]*\s*[:：](?:\*\*|__)?(?!//)\s*(.*)")
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(NamedTuple):
     line: int
     level: int
     text: str
@@ -93,6 +94,10 @@ class Markdown:
         while index < self.stop:
             line = lines[index]
             first = line.lstrip()[:1]
+            if first not in _SPECIAL and "<!--" not in line:
+                self.visible[index] = line
+                index += 1
+                continue
             opener = ""
             if first in ("`", "~") and (match := _FENCE.match(line)):
                 opener = match[1] or match[2]
@@ -137,7 +142,8 @@ class Markdown:
         found: list[tuple[int, int, str]] = []
         for index, line in self.visible.items():
             if "#" in line[:4] and (match := _HEADING.match(line)):
-                found.append((index, len(match[1]), re.sub(r"(?<!\S)#+$", "", match[2].strip()).rstrip()))
+                text = match[2].strip()
+                found.append((index, len(match[1]), re.sub(r"(?<!\S)#+$", "", text).rstrip() if "#" in text else text))
             elif line[:1] in ("=", "-") and _UNDERLINE.match(line) and self._is_lone_text(index - 1):
                 found.append((index - 1, 1 if line[0] == "=" else 2, self.visible[index - 1].strip()))
         ends = [self.stop] * 7
@@ -263,12 +269,17 @@ class Markdown:
 
     def _table(self, group: list[int]) -> Table:
         columns = tuple(inline.name(cell) or cell for cell in inline.cells(self.visible[group[0]]))
-        rows, ragged = [], []
+        rows, ragged, repeats = [], [], len(set(columns)) < len(columns)
         for index in group[1:]:
             values = inline.cells(self.visible[index], len(columns))
             if any(values) and any(inline.name(v) != c for c, v in zip(columns, values, strict=False)):
                 # Of two columns with one name the first counts, as it does for `set_cell`.
-                rows.append(Row(self.document.at(index), {c: values[columns.index(c)] for c in columns[: len(values)]}))
+                pairs = (
+                    ((c, values[columns.index(c)]) for c in columns[: len(values)])
+                    if repeats
+                    else zip(columns, values, strict=False)
+                )
+                rows.append(Row(self.document.at(index), dict(pairs)))
                 if any(values[len(columns) :]):
                     ragged.append(rows[-1])
         return Table(group[0], columns, tuple(rows), tuple(ragged))

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
 
 from goalloop.formats import inline
 from goalloop.model.base import Claim, Grade
@@ -22,6 +23,7 @@ _CLAIMS = {
 _SIGNS = {"✅": Claim.DONE, "✔": Claim.DONE, "✓": Claim.DONE, "☑": Claim.DONE, "❌": Claim.FAILED, "🚧": Claim.ACTIVE}
 _NOTHING = frozenset(("", "none", "na", "tbd", "todo", "nil", "no", "nothing", "noneyet"))
 _PATH = re.compile(r"[\w.@~*?\[\]{}+-]*(?:/[\w.@~*?\[\]{}()+-]*)+|[\w*.-]*\w*\.[A-Za-z]\w{0,9}|Makefile|Dockerfile")
+_ONE_ID = re.compile(r"[A-Za-z]+-?\d+")
 _SECONDS = {"": 1, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 _DATES = "%Y-%m-%d|%Y/%m/%d|%Y.%m.%d|%d.%m.%Y|%d/%m/%Y|%m/%d/%Y|%d %B %Y|%d %b %Y|%B %d %Y|%b %d %Y|%d-%b-%Y".split("|")  # noqa: SIM905
 MAX_SECONDS = 7 * 24 * 3600
@@ -37,12 +39,14 @@ def claim(text: str) -> Claim | None:
     return None if inline.name(text) else next((value for sign, value in _SIGNS.items() if sign in text), Claim.TODO)
 
 
+@lru_cache(maxsize=1024)
 def grade(text: str) -> Grade | None:
     """A grade that can be asked for. E0 is none, because it never closes work."""
     match = re.match(r"\W*E\s?([1-5])(?!\w)", text.replace("_", " "), re.I)
     return Grade(int(match[1])) if match else None
 
 
+@lru_cache(maxsize=1024)
 def is_empty(text: str) -> bool:
     return not text or (inline.name(text) in _NOTHING and "*" not in text and "." not in text.rstrip("."))
 
@@ -66,6 +70,8 @@ def day(text: str) -> date | None:
 
 def ids(text: str) -> tuple[str, ...]:
     """A list of ids, with any remark in brackets left out."""
+    if _ONE_ID.fullmatch(text):
+        return (text,)
     bare = re.sub(r"\([^()]*\)", " ", inline.plain(text.replace("<br>", " "))) if text else ""
     if is_empty(bare):
         return ()
@@ -73,6 +79,7 @@ def ids(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word for word in words if word and word.lower() != "and"))
 
 
+@lru_cache(maxsize=1024)
 def paths(text: str) -> tuple[str, ...]:
     """The paths that a cell names: backticked, linked, or the whole of a part between commas."""
     spans = [span.code for span in inline.code_spans(text)]

@@ -88,9 +88,12 @@ def _stray(
 
 def _flag_other_forms(page: Markdown, findings: list[Finding]) -> None:
     """A check that is written as a paragraph or a table row would otherwise be left out without a word."""
-    listed = {index for entry in page.all_entries() for index in range(entry.line, entry.end)}
+    ends = {entry.line: entry.end for entry in page.entries}
+    ends |= {entry.line: entry.end for outer in page.entries if outer.children for entry in outer.walk()}
+    listed_until = 0
     for index, line in page.visible.items():
-        if index not in listed and "`" in line and not line.startswith("#"):
+        listed_until = max(listed_until, ends[index]) if index in ends else listed_until
+        if index >= listed_until and "`" in line and not line.startswith("#"):
             at = page.document.at(index)
             texts = inline.cells(line) if line.lstrip().startswith("|") else [line]
             if any(criteria.parse(GOAL, text.strip(), at).steps for text in texts):

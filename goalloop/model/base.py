@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 GOAL = "GOAL"
 """The reserved item that owns the criteria of the goal as a whole."""
@@ -15,8 +16,7 @@ class GoalloopError(Exception):
     """goalloop cannot go on. The message is one line, with the place and a fix."""
 
 
-@dataclass(frozen=True, slots=True, order=True)
-class Location:
+class Location(NamedTuple):
     """A path relative to the project, with `/`, and a line counted from 1."""
 
     path: str
@@ -35,7 +35,10 @@ class Row:
 
     def get(self, *names: str) -> str:
         """The first of these cells that is filled."""
-        return next((self.cells[name] for name in names if self.cells.get(name)), "")
+        for name in names:
+            if text := self.cells.get(name):
+                return text
+        return ""
 
 
 class Severity(StrEnum):

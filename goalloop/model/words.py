@@ -45,7 +45,7 @@ def are(number: int, singular: str = "is", plural: str = "are") -> str:
 
 def key_of(text: str) -> str:
     """How headings, keys and columns are matched: without case, spacing, `_` or emphasis."""
-    return _NOT_NAME.sub("", unicodedata.normalize("NFKC", text)).casefold()
+    return _NOT_NAME.sub("", text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
 
 
 def digest(*texts: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
 
 from goalloop.model.bank import Task
 from goalloop.model.base import Claim, Grade, Location
@@ -27,8 +28,7 @@ class Expect(StrEnum):
     NOTHING = "nothing"
 
 
-@dataclass(frozen=True, slots=True)
-class Expectation:
+class Expectation(NamedTuple):
     """One thing that a command must do. `compare` applies to numbers and to counts of lines."""
 
     kind: Expect
@@ -36,8 +36,7 @@ class Expectation:
     compare: str = "=="
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     """A command and what it must do. With no expectation it must exit 0."""
 
     command: str
@@ -71,7 +70,7 @@ class Criterion:
 
     @property
     def commands(self) -> tuple[str, ...]:
-        return tuple(step.command for step in self.steps)
+        return tuple([step.command for step in self.steps])
 
     @property
     def tags(self) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from goalloop.model.records import Event, Result, Run
+from goalloop.model.records import Event, Result, Run, Source
 
 
 class History:
@@ -13,6 +13,8 @@ class History:
         self.place = {run.id: index for index, run in enumerate(runs)}
         self.sound = [run for run in runs if not run.damage]
         self._results: dict[str, list[Result]] = defaultdict(list)
+        self._old: dict[str, list[Run]] = defaultdict(list)  # unparsed runs, by the criteria that they ran
+        self._parsed: dict[str, dict[str, Result]] = {}
         self._seen: dict[str, int] = {}
         self.faults: dict[str, int] = {}  # each edited or missing run, with the place of the first run after it
         for index, run in enumerate(runs):
@@ -23,8 +25,14 @@ class History:
                 else:
                     self.faults.setdefault(parent, index)
             self._seen[run.id] = seen
-            for result in () if run.damage else run.results:
+            if run.index and not run.damage:
+                self._old[run.index.keys].append(run)
+            for result in () if run.damage or run.index else run.results:
                 self._results[result.key].append(result)
+        self._old_by_key: dict[str, list[list[Run]]] = defaultdict(list)
+        for keys, group in self._old.items():
+            for key in set(keys.split()):
+                self._old_by_key[key].append(group)
         for run in (run for run in runs if run.damage):
             # Its own header cannot say where it stood, but the run that saw it can.
             after = (index for index, later in enumerate(runs) if run.id in later.parents)
@@ -45,14 +53,40 @@ class History:
         return min(reversed(last.values()), key=lambda result: result.passed)
 
     def has(self, key: str) -> bool:
-        return key in self._results
+        return key in self._results or key in self._old_by_key
 
-    def results(self, key: str) -> Sequence[Result]:
-        """An edited or missing run may have held any failure, so it cancels the passes that came before it."""
-        results = self._results.get(key, ())
+    def results(self, key: str, now: str) -> Sequence[Result]:
+        """Those that can bear on a verdict for the content `now`, oldest first."""
+        results: Sequence[Result] = self._results.get(key, ())
+        if key in self._old_by_key:
+            results = sorted((*results, *self._older(key, now, results)), key=lambda result: self.place[result.run])
         if not self._cancelled:
             return results
+        # An edited or missing run may have held any failure, so it cancels the passes that came before it.
         return [result for result in results if not result.passed or self.place[result.run] >= self._cancelled]
+
+    def _older(self, key: str, now: str, newer: Sequence[Result]) -> Iterator[Result]:
+        """Newest first, leaving out what a later result has seen and so replaces."""
+        any_content = this_content = 0  # the runs that those later results saw
+        for result in (result for result in newer if result.source is Source.COMMAND):
+            any_content |= self._seen[result.run]
+            this_content |= self._seen[result.run] if result.fingerprint == now else 0
+        failed = False  # one earlier failure on this content is enough to show a pass as flaky
+        old = (run for group in self._old_by_key[key] for run in group)
+        for run in sorted(old, key=lambda run: self.place[run.id], reverse=True):
+            place, index = self.place[run.id], run.index
+            fresh = (
+                index is not None
+                and now in index.fingerprints
+                and (not this_content >> place & 1 or (index.has_failure and not failed))
+            )
+            if fresh or not any_content >> place & 1:
+                if run.id not in self._parsed:
+                    self._parsed[run.id] = {result.key: result for result in run.results}
+                yield (result := self._parsed[run.id][key])
+                any_content |= self._seen[run.id]
+                this_content |= self._seen[run.id] if result.fingerprint == now else 0
+                failed = failed or (result.fingerprint == now and not result.passed)
 
     def events(self, name: str) -> Iterator[Event]:
         return (event for run in self.sound for event in run.events if event.name == name)

@@ -49,6 +49,8 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def needed(item: Item, criterion: Criterion) -> Grade:
+    if not (item.grade or criterion.grade or criterion.manual):
+        return Grade.E3
     asked = max(item.grade or 0, criterion.grade or 0) or Grade.E3
     return Grade(max(asked, Grade.E4 if criterion.manual else Grade.E3 if item.is_important else Grade.E1))
 
@@ -73,9 +75,19 @@ def obstacle(criterion: Criterion, facts: Facts) -> str:
 def judge_criterion(item: Item, criterion: Criterion, facts: Facts) -> CriterionStatus:
     """Every method that the criterion needs must pass, so a signature cannot stand in for a run."""
     needs, blocked, people = needed(item, criterion), obstacle(criterion, facts), facts.people
-    results = () if blocked else facts.history.results(criterion.key)
-    now = facts.fingerprint(criterion) if results else ""
+    now = facts.fingerprint(criterion) if not blocked and facts.history.has(criterion.key) else ""
+    results = facts.history.results(criterion.key, now) if now else ()
     spoken = item.id in people.said
+    if len(results) == 1 and not spoken and _is_plain_pass(criterion, needs, results[0], now, facts):
+        return CriterionStatus(
+            criterion=criterion,
+            verdict=Verdict.PROVEN,
+            grade=Grade.E3,
+            needs=needs,
+            result=results[0],
+            fresh=True,
+            baseline=facts.baseline(criterion.key),
+        )
     voice = (
         people.best(item.id, lambda: facts.fingerprint(review_scope(item)), needs, criterion.key) if spoken else None
     )
@@ -123,6 +135,15 @@ def judge_criterion(item: Item, criterion: Criterion, facts: Facts) -> Criterion
         unsigned=outcome.unsigned,
         baseline=facts.baseline(criterion.key),
     )
+
+
+def _is_plain_pass(criterion: Criterion, needs: Grade, result: Result, now: str, facts: Facts) -> bool:
+    """The usual case, in which nothing is left to weigh."""
+    run = facts.history.runs[result.run]
+    simple = (
+        needs <= Grade.E3 and criterion.method is Method.G1 and not (criterion.inputs or run.by or facts.tampered(run))
+    )
+    return simple and result.passed and result.fingerprint == now and result.source is Source.COMMAND
 
 
 def _is_flaky(result: Result | None, results: Sequence[Result], now: str) -> bool:
