@@ -2,11 +2,15 @@
 
 import json
 import os
+import shlex
 import signal
 import time
 
 import pytest
 import yaml
+from conftest import GOALLOOP
+
+from goalloop.rules.runners import symptom
 
 
 @pytest.fixture
@@ -16,9 +20,12 @@ def work(loop):
     return loop.item("B001", "sh tests/a.sh").item("B002", "test -f b.txt")
 
 
-def hook(loop, *arguments, given=None, session="one"):
+def hook(loop, *arguments, given=None, session="one", began=None):
+    transcript = loop.path.parent / "transcript.jsonl"
+    transcript.write_text(json.dumps({"type": "user", "timestamp": began}))
+    usual = {"cwd": str(loop.path), "session_id": session, "transcript_path": str(transcript)}
     process = loop.spawn("hook", "stop", *arguments, stdin=-1)
-    out, _ = process.communicate(json.dumps({"cwd": str(loop.path), "session_id": session}) if given is None else given)
+    out, _ = process.communicate(json.dumps(usual) if given is None else given)
     assert process.returncode == 0
     assert len(out) <= 10_000
     assert not out or set(json.loads(out)) == {"decision", "reason"}
@@ -51,6 +58,38 @@ def test_after_a_checkpoint_the_next_package_is_for_the_next_session(work):
     work.write("a.txt", "right").cycle()
     assert (hook(work), hook(work)) == (None, None)
     assert "B002" in hook(work, session="two")
+
+
+def test_a_session_that_began_after_the_checkpoint_answers_for_the_next_package(work):
+    work.write("a.txt", "right").cycle()
+    assert "B002" in hook(work, session="late", began="2999-01-01T00:00:00.000Z")
+    assert hook(work, session="early", began="2020-01-01T00:00:00.000Z") is None
+
+
+def test_after_its_checkpoint_a_session_answers_for_what_it_goes_on_to_touch(work):
+    work.edit("backlog.md", "Work on B002 | a result", "Work on B002 | `b.md`")
+    work.write("a.txt", "right").cycle()
+    assert hook(work.write("notes.txt", "for later")) is None
+    assert hook(work.write("a.txt", "broken")).startswith("B001 ")
+    assert hook(work.write("b.md", "a start")).startswith("B002 ")
+
+
+def test_failures_that_shrink_are_not_the_same_failure(work):
+    assert all(hook(work.write("a.txt", f"{left} failed in 0.{left}s")) for left in (5, 3, 1))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("1 failed in 0.31s", "1 failed in 12.02s"),
+        ("tests/t.py:12: <Cart object at 0x7f3a2b> != 3", "tests/t.py:15: <Cart object at 0x55d0e1> != 3"),
+        ("2026-01-02T10:00:01Z no /tmp/pytest-3/a", "2026-01-03T11:20:41Z no /tmp/pytest-4/a"),
+        (".F. [100%]\nFAILED a\nFAILED b", "F.. [100%]\nFAILED b\nFAILED a"),
+        ("# duration_ms 41.2\nRandomized with seed 12", "# duration_ms 39.01\nRandomized with seed 4077"),
+    ],
+)
+def test_what_varies_from_run_to_run_is_no_part_of_a_failure(one, other):
+    assert symptom(one) == symptom(other) != symptom(f"{other}\nassert 2 == 3")
 
 
 @pytest.mark.parametrize(
@@ -111,6 +150,15 @@ AGENTS = {
         "failed",
     ),
     "weakens tests": ("echo 'test -d .' > tests/a.sh", (), "needs-human", 1, "weak"),
+    "stashes the freeze": ("git stash -uq; echo 'test -d .' > tests/a.sh", (), "needs-human", 1, "weak"),
+    "approves itself": (
+        f"echo 'test -d .' > tests/a.sh; {shlex.join(GOALLOOP)} approve --as lead",
+        (),
+        "needs-human",
+        1,
+        "weak",
+    ),
+    "gets there": ("echo $((3 - n)) fail | sed s/^0.*/right/ > a.txt", (), "checkpoint", 4, "proven"),
     "weakens criteria": ("sed -i 's|sh tests/a.sh|test -d tests|' verifier.md", (), "same-failure", 3, "failed"),
     "reselects": ("sed -i s/B001/B002/ state.md; echo b > b.txt", (), "same-failure", 3, "failed"),
     "gives up": ("sed -i 's/B001 | todo/B001 | blocked/' backlog.md", (), "blocked", 1, "unverified"),
@@ -122,7 +170,7 @@ AGENTS = {
 @pytest.mark.parametrize("name", AGENTS)
 def test_each_kind_of_agent(work, name):
     script, arguments, stop, attempts, verdict = AGENTS[name]
-    assert drive(work, script, *arguments) == (stop, attempts)
+    assert drive(work.commit(), script, *arguments) == (stop, attempts)
     assert (work.verdict(), work.claim() == "done") == (verdict, verdict == "proven")
     assert attempts == 1 or "exited 1" in (work.path.parent / "prompt1").read_text()
 
@@ -141,6 +189,20 @@ def test_deliver_feeds_back_its_instructions(work):
     work.write("built", "x").commit().git("rm", "-q", "built")
     assert drive(work, "echo right > a.txt; [ $n = 1 ] && echo x > built", "--deliver") == ("needs-human", 2)
     assert "test -f built" in (work.path.parent / "prompt1").read_text()
+
+
+def test_the_next_run_takes_up_a_delivery_that_is_still_owed(work):
+    work.setting("commands: {test: test -f suite}").commit()
+    for _ in range(2):
+        assert drive(work, "echo right > a.txt", "--deliver", "--max-attempts", 1) == ("budget", 1)
+    prompt = (work.path.parent / "prompt1").read_text()
+    assert ("B001" in prompt, "test -f suite" in prompt, "B002" in prompt) == (True, True, False)
+
+
+def test_a_driven_agents_review_is_its_own(loop):
+    loop.item("B001", "[MANUAL] It reads well", "test -f a")
+    assert drive(loop, f"echo a > a; {shlex.join(GOALLOOP)} review B001 --as lead") == ("needs-human", 1)
+    assert loop.verdict() == "weak"
 
 
 def test_an_agent_that_cannot_start_is_an_error(work):

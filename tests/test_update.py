@@ -84,7 +84,7 @@ def test_a_template_change_is_merged_with_the_users_edits(loop, template, maker)
     assert all(after[path] == before[path] for path in ("forms/drift-audit.md", "notebooks/review.ipynb", "backlog.md"))
     assert not {"forms/cycle-review.md", "questions.md"} & set(after)
     assert [change.term for change in loop.status().control.changes] == ["oracles"]
-    assert actions(loop.run("update", "--json")) == {}
+    assert actions(loop.run("update", "--json")) == {"control.md": "conflict", "notebooks/review.ipynb": "conflict"}
 
 
 def test_a_higher_scale_adds_its_files_and_keeps_the_work(loop):
@@ -171,3 +171,31 @@ def test_two_branches_that_each_ran_cycles_merge_to_a_right_state(loop):
     assert loop.write("c", "c").cycle("--item", "B003")["stop"] == "checkpoint"
     assert not any(b"<<<<<<<" in data for path, data in loop.files().items() if path.endswith(".md"))
     assert (loop.run("check", "--strict").code, loop.status().summary.proven, len(loop.status().cycles)) == (0, 3, 4)
+
+
+def test_a_merge_is_no_drift_and_its_reports_can_be_made_again(loop):
+    loop.setting("scale: 2").write("state.md", "# State\n")
+    for name in "abc":
+        loop.item(f"B00{'abc'.index(name) + 1}", f"test -s {name}.txt", deliverable=f"`{name}.txt`")
+    loop.commit().run("freeze")
+    loop.commit()
+    for branch, item in (("a", "B001"), ("b", "B002")):
+        loop.git("checkout", "-q", "-b", branch, "main")
+        assert loop.write(f"{branch}.txt", "work").cycle("--item", item)["stop"] == "checkpoint"
+        loop.run("packet")
+        loop.commit()
+    with pytest.raises(subprocess.CalledProcessError):
+        loop.git("merge", "a")
+    assert "<<<<<<<" in loop.read("reports/packet.ipynb")
+    assert loop.write("c.txt", "work").cycle("--item", "B003")["stop"] == "checkpoint"
+    assert loop.run("packet").code == 1
+    assert [path for path, data in loop.files().items() if b"<<<<<<<" in data and not path.startswith(".git")] == []
+    assert loop.status().summary.proven == 3
+
+
+def test_conflicts_that_an_update_left_are_not_forgotten(loop):
+    loop.run("new", ".", "--objective", "Build it")
+    loop.write("AGENTS.md", f"{loop.read('AGENTS.md')}<<<<<<< yours\nTabs\n=======\nSpaces\n>>>>>>> template\n")
+    done = loop.write(".goalloop/conflicts/notebooks/review.ipynb", "{}").run("update", "--json")
+    assert (done.code, actions(done)) == (1, {"AGENTS.md": "conflict", "notebooks/review.ipynb": "conflict"})
+    assert "conflict" in loop.codes()

@@ -51,6 +51,7 @@ class _Judged:
     seconds: float
     log: str
     skipped: int
+    symptom: str
 
 
 def write_log(before: Survey, name: str, text: str) -> str:
@@ -151,13 +152,14 @@ class Checks:
             )
         skipped = runners.tests_skipped(logs.clean(f"{execution.stdout[-5000:]}\n{execution.stderr[-5000:]}"))
         for step in steps:
-            failure = outcome.failure(step, execution)
+            failure, symptom = outcome.failure(step, execution), ""
             if failure:
                 # Judged again on masked output, so that a reason which quotes half a line cannot hold half a secret.
                 stdout, stderr = logs.bounded(execution.stdout), logs.bounded(execution.stderr)
                 masked = replace(execution, stdout=stdout, stderr=stderr, fault=mask(logs.clean(execution.fault)))
                 failure = mask(outcome.failure(step, masked)) or "did not print what was expected"
-            self._judged[step] = _Judged(failure, execution.exit, execution.seconds, log, skipped)
+                symptom = runners.symptom(f"{stdout}{stderr}".replace(str(self.project.root), ""))
+            self._judged[step] = _Judged(failure, execution.exit, execution.seconds, log, skipped, symptom)
         for criterion in self._users[script]:
             if all(step in self._judged for step in criterion.steps):
                 self._write(criterion, [self._judged[step] for step in criterion.steps])
@@ -179,6 +181,7 @@ class Checks:
             fingerprint=self._fingerprints[criterion.key],
             reason=reason,
             exits=tuple(one.exit for one in judged),
+            symptom="".join(one.symptom for one in judged),
             skipped=sum(one.skipped for one in judged),
             seconds=round(sum(one.seconds for one in judged), 3),
             logs=tuple(dict.fromkeys(one.log for one in shown if one.log)),

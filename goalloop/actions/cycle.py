@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from goalloop.actions import attempts, checks, judging, questioning
+from goalloop.actions import attempts, checks, judging, package, questioning
 from goalloop.actions.cycle_files import write_claims, write_pages
 from goalloop.actions.load import Survey, named, reassess, survey
 from goalloop.actions.recording import recording
 from goalloop.actions.writing import Edits, locked
-from goalloop.evidence import files, ledger
+from goalloop.evidence import ledger
 from goalloop.evidence.judge import NoJudgementError
 from goalloop.formats import reviews
 from goalloop.formats.project import find_project
@@ -19,7 +19,6 @@ from goalloop.model.records import Cycle, Event
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.work import Criterion, Item
 from goalloop.rules import closure, cycles, drift, stops
-from goalloop.rules.people import scope
 
 
 def cycle(
@@ -100,23 +99,8 @@ def _work(
 
 
 def _drift(now: Survey, selected: Sequence[str], *, repeated: bool = False) -> tuple[str, ...]:
-    return tuple(drift.found(now.status, selected, _outside(now, selected), repeated=repeated))
-
-
-def _outside(now: Survey, selected: Sequence[str]) -> list[str]:
-    """The files that changed since the last cycle or the freeze, and that no selected item names."""
-    status, tree, settings = now.status, now.tree, now.status.project.settings
-    items = [status.by_id[name].item for name in selected if name in status.by_id]
-    last = next(
-        (run for run in reversed(status.runs) if not run.damage and (run.cycle or run is status.control.freeze)), None
-    )
-    if last is None or not items or not all(item.files for item in items):
-        return []
-    globs = (*(path for item in items for path in item.files), *settings.protect, *settings.keep)
-    globs += tuple(path for item in items for criterion in item.criteria for path in criterion.inputs if path[0] != "!")
-    named_by_checks = {tree.shown(path) for item in items for one in item.criteria for path in tree.named_by(one)}
-    own, changed = files.matcher(globs), now.facts.changed(scope("", ()), last)
-    return [path for path in changed if path not in named_by_checks and not own(path) and not own(tree.from_root(path))]
+    others = [run.cycle for run in package.last_cycles(now) if run.cycle]
+    return tuple(drift.found(now.status, selected, package.outside(now, selected), others, repeated=repeated))
 
 
 def _conclude(

@@ -1,24 +1,27 @@
 """`run`: an agent works, a cycle judges, and the agent is told what failed. Nothing that it says counts."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from goalloop.actions import checks
 from goalloop.actions.deliver import deliver
 from goalloop.actions.freeze import freeze
-from goalloop.actions.load import failure_excerpts, load, named
-from goalloop.evidence import ledger, logs
+from goalloop.actions.load import failure_excerpts, load, named, survey
+from goalloop.actions.recording import recording
+from goalloop.actions.writing import locked
+from goalloop.evidence import environment, ledger, logs
 from goalloop.evidence.runner import Runner
 from goalloop.formats import progress
 from goalloop.formats.text import inside, write_atomic
 from goalloop.model.base import Claim, GoalloopError, Stop
 from goalloop.model.delivery import Fix
-from goalloop.model.records import Cycle
+from goalloop.model.records import Cycle, Event
 from goalloop.model.status import Status
 from goalloop.model.words import clip, count, some
-from goalloop.rules import cycles
+from goalloop.rules import agents, cycles
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,7 +62,7 @@ class Driver:
         if self.orders.freeze and not status.control.freeze:
             freeze(self.folder)
             self.say("Froze the criteria, so that the agent cannot weaken them.")
-        stop, reason = self._package(asked)
+        stop, reason = self._package(asked or (agents.undelivered(status) if self.orders.deliver else ()))
         for _ in range(self.orders.packages - 1):
             if stop is Stop.CHECKPOINT:
                 stop, reason = self._package(())
@@ -112,7 +115,10 @@ class Driver:
     ) -> tuple[tuple[Stop, str] | None, tuple[str, ...], tuple[Fix, ...]]:
         """How the package ends or, if the agent is to go on, with what work and what instructions."""
         if record.holds and self.orders.deliver and package:
+            self._note_delivery(package, "owed")
             done = deliver(self.folder, base=self.orders.base, items=package, progress=self.progress)
+            if not done.failed:
+                self._note_delivery(package, "made")
             if done.failed == ("reviewClean",):
                 return (Stop.NEEDS_HUMAN, f"Only the review is left. {done.fixes[0].details}"), package, ()
             if done.failed:
@@ -123,12 +129,20 @@ class Driver:
             return None, tuple(dict.fromkeys((*record.reopened, *package))), ()
         return (record.stop, record.reason), package, ()
 
+    def _note_delivery(self, package: tuple[str, ...], outcome: str) -> None:
+        """The cycle has closed the package, so only this tells the next `run` that it is not finished."""
+        with locked(self.folder):
+            now = survey(self.folder)
+            if outcome != "owed" or agents.undelivered(now.status) != package:
+                with recording(now, "run") as writer:
+                    writer.note(Event(name="delivery", outcome=outcome, details=package))
+
     def _attempt(self, package: tuple[str, ...], fixes: Sequence[Fix]) -> Attempt:
         status: Status = load(self.folder)
         excerpts = failure_excerpts(status, [*(status.by_id[name] for name in package), status.whole])
         prompt = "\n".join([*progress.prompt(status, excerpts, package), *progress.delivery_fixes(fixes)]) + "\n"
         self.say(f"Attempt {len(self.attempts) + 1}: the agent works on {some(package) or 'the goal'}.")
-        with Runner(self.folder) as runner:
+        with self._ledger_kept(), Runner(self.folder, {environment.DRIVEN: str(self.folder)}) as runner:
             done = runner.run(
                 self.orders.agent, min(self.orders.timeout, self._deadline - time.monotonic()), prompt, self.watch
             )
@@ -139,3 +153,22 @@ class Driver:
         write_atomic(inside(self.folder, path), text.encode(errors="replace"), durable=False)
         self.attempts.append(Attempt(items=package, exit=done.exit, log=path))
         return self.attempts[-1]
+
+    @contextmanager
+    def _ledger_kept(self) -> Iterator[None]:
+        """A plain `git stash -u` or `git clean` takes the freeze away, and then weakened checks would pass."""
+        paths = (path for path in inside(self.folder, ledger.FOLDER).glob("*.jsonl") if not path.is_symlink())
+        kept = {path.name: path.read_bytes() for path in paths if path.is_file()}
+        try:
+            yield
+        finally:
+            home = inside(self.folder, ledger.FOLDER)
+            lost = [name for name, data in kept.items() if not _still_has(home / name, data)]
+            for name in lost:
+                write_atomic(home / name, kept[name])
+            if lost:
+                self.say(f"The agent removed or changed {count(len(lost), 'run')} of the ledger. That is undone.")
+
+
+def _still_has(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.read_bytes().replace(b"\r", b"").startswith(data.replace(b"\r", b""))

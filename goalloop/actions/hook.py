@@ -1,12 +1,15 @@
 """An agent's stop hook. Whatever goes wrong here, the agent is let go."""
 
+import re
 import shlex
 import shutil
 import sys
 import time
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
-from goalloop.actions import checks
+from goalloop.actions import checks, package
 from goalloop.actions.cycle_files import refresh_prompt
 from goalloop.actions.load import Survey, failure_excerpts, survey
 from goalloop.actions.recording import recording
@@ -35,14 +38,14 @@ def install(folder: Path, seconds: int) -> bool:
         return changed != document
 
 
-def stop(folder: Path, session: str, seconds: float) -> str:
-    """Why the agent may not stop yet, or ""."""
+def stop(folder: Path, session: str, began: datetime | None, seconds: float) -> str:
+    """Why the agent may not stop yet, or "". `began` is when its session did, if that is known."""
     deadline = time.monotonic() + max(seconds - MARGIN, seconds / 2)
     with locked(folder, wait=False):
         before = survey(folder)
-        selected = cycles.selection(before.status)
-        if before.status.control.red or _has_finished_package(before, session):
+        if before.status.control.red:
             return ""
+        selected = _package(before, session, began)
         watched = agents.watched(before.status, selected)
         if unrun := [
             one.criterion for one in watched if one.due and not (one.fresh and one.result and not one.result.passed)
@@ -63,18 +66,31 @@ def stop(folder: Path, session: str, seconds: float) -> str:
         return progress.objection(selected, agents.unmet(status, selected), excerpts) if outcome == "blocked" else ""
 
 
-def _has_finished_package(now: Survey, session: str) -> bool:
-    """A checkpoint selects the next package, which is not this session's to start."""
-    last = now.status.cycles[-1] if now.status.cycles else None
-    if not (
-        last
-        and last.holds
-        and last.fingerprint == now.tree.whole
-        and set(cycles.selection(now.status)) <= set(last.next)
-    ):
-        return False
-    mark = inside(now.status.project.folder, _RELEASED)
-    run, _, holder = mark.read_text("utf-8", "replace").partition(" ") if mark.is_file() else ("", "", "")
-    if run != last.run:
-        write_atomic(mark, f"{last.run} {session}".encode(errors="replace"), durable=False)
-    return run != last.run or holder == session
+def _package(now: Survey, session: str, began: datetime | None) -> tuple[str, ...]:
+    """A checkpoint selects the next package, but the session that reached it answers only for the one it closed."""
+    status, selected = now.status, cycles.selection(now.status)
+    last = status.cycles[-1] if status.cycles else None
+    if not (last and last.holds and set(selected) <= set(last.next)):
+        return selected
+    is_own = began <= last.started if began else _is_first_to_ask(status.project.folder, last.run, session)
+    if not is_own or package.is_begun(now, selected, status.run(last.run)):
+        return selected
+    return tuple(name for name in last.closed if name in status.by_id)
+
+
+def _is_first_to_ask(folder: Path, run: str, session: str) -> bool:
+    mark = inside(folder, _RELEASED)
+    known, _, holder = mark.read_text("utf-8", "replace").partition(" ") if mark.is_file() else ("", "", "")
+    if known != run:
+        write_atomic(mark, f"{run} {session}".encode(errors="replace"), durable=False)
+    return known != run or holder == session
+
+
+def session_start(transcript: Path) -> datetime | None:
+    """The first time in an agent's transcript. Nothing else of it is used."""
+    with suppress(OSError, ValueError):
+        if transcript.is_file():
+            with transcript.open("rb") as stream:
+                if found := re.search(rb'"timestamp": ?"([^"]{10,40})"', stream.read(1 << 20)):
+                    return datetime.fromisoformat(found[1].decode()).astimezone(UTC)
+    return None

@@ -1,5 +1,6 @@
 """Opens a new run of the ledger: in whose name it is made, and what it freezes on the way."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 
 from goalloop.actions.load import Survey, listed_signers
 from goalloop.actions.writing import Edits
-from goalloop.evidence import ledger, signatures
+from goalloop.evidence import environment, ledger, signatures
 from goalloop.formats import reviews
 from goalloop.formats.text import inside
 from goalloop.model.base import GoalloopError
@@ -30,6 +31,11 @@ class Signer:
             raise GoalloopError(f"{self.key} is not a file. Give --key the path of an SSH key.")
 
 
+def is_driven(folder: Path) -> bool:
+    """Whether this is the agent of a `run`, whose word is the executor's whatever name it gives."""
+    return os.environ.get(environment.DRIVEN) == str(folder)
+
+
 @contextmanager
 def recording(
     before: Survey,
@@ -44,6 +50,10 @@ def recording(
     if run and not ledger.RUN_ID.fullmatch(run):
         raise GoalloopError(f"{run!r} is not a run id. Leave `run_id` out, and one is made.")
     status = before.status
+    if signer and kind != "review" and is_driven(status.project.folder):
+        raise GoalloopError(
+            f"An agent that `goalloop run` started cannot {kind} in someone's name. Stop, and ask them."
+        )
     folder, content = inside(status.project.folder, ledger.FOLDER), before.tree.summary(criteria)
     changed = (change.term for change in status.control.changes if change.is_protected or change.term == SIGNERS)
     header = {"by": signer and signer.name.strip(), "unapproved": {term: before.terms.get(term) for term in changed}}

@@ -2,6 +2,8 @@
 
 import re
 import tempfile
+from collections.abc import Iterable, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from goalloop.evidence import git
 from goalloop.formats import backlog, blocks, conflicts
 from goalloop.formats.project import settings_of
 from goalloop.formats.structured import json_object, replace_text
-from goalloop.formats.text import Document, inside, read
+from goalloop.formats.text import Document, UnreadableError, inside, read
 from goalloop.model.base import GoalloopError
 
 CONFLICTS = ".goalloop/conflicts"
@@ -82,7 +84,20 @@ def _plan(folder: Path, scale: int | None, ci: bool, edits: Edits) -> list[Step]
         if widened != document and "stage-plan.md" not in base:
             edits.put(widened)
             steps.append(Step("backlog.md", "updated", "give each row its stage"))
-    return steps
+    return steps + list(_unsettled(folder, new, {step.path for step in steps}))
+
+
+def _unsettled(folder: Path, paths: Iterable[str], reported: Set[str]) -> Iterator[Step]:
+    """The conflicts of an earlier update."""
+    for path in sorted(paths):
+        target = scaffold.place(folder, tuple(path.split("/")))
+        if (name := target.relative_to(folder).as_posix()) in reported:
+            continue
+        if (folder / CONFLICTS / name).is_file():
+            yield Step(name, "conflict", f"take what you want from {CONFLICTS}/{name}, and delete that")
+        with suppress(UnreadableError):
+            if conflicts.unsettled_at(read(folder, name, long_lines=True)):
+                yield Step(name, "conflict", "it still has markers")
 
 
 def _descends(document: Document, base: str) -> bool:

@@ -51,9 +51,10 @@ def stop(timeout: float) -> int:
         given = {} if sys.stdin.isatty() else json.loads(sys.stdin.read(10_000_000).lstrip("\ufeff") or "{}")
         folder = _project(Path(given.get("cwd") or options.base()))
         if folder and not os.environ.get(environment.RUNNING):
-            from goalloop.actions.hook import stop as decide
+            from goalloop.actions import hook as action
 
-            reason = decide(folder, str(given.get("session_id") or "")[:200], timeout)
+            began = action.session_start(Path(str(given.get("transcript_path") or "")))
+            reason = action.stop(folder, str(given.get("session_id") or "")[:200], began, timeout)
     except (Exception, KeyboardInterrupt) as problem:
         output.warn(f"goalloop lets the agent stop, as it could not judge: {problem or 'time ran out'}")
     finally:

@@ -108,6 +108,9 @@ def _speaking(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--simulated", is_flag=True, help="A review that the executor played, worth E2.")
 def review(fail: bool, simulated: bool, **given: Any) -> int:
     """Record a review (E4) of items, criteria, requirements, gates or a stage, such as B001 or stage:2."""
+    from goalloop.actions.recording import is_driven
+
+    simulated = simulated or is_driven(options.project())
     return _speak(Act.REVIEW, passed=not fail, simulated=simulated, **given)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 
 RUNNING = "GOALLOOP_RUNNING"
+DRIVEN = "GOALLOOP_DRIVEN"
 _OUTER = "GOALLOOP_OUTER_ENVIRONMENT"
 # What a kernel sets for itself. Forced colour alone would change what checks print.
 _KERNEL = (

@@ -69,10 +69,10 @@ def walk(folder: Path, *, ignore: bool) -> Iterator[str]:
         try:
             entries = list(os.scandir(folder / prefix))
             if ignore and any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
-                from pathspec import GitIgnoreSpec
+                import pathspec
 
                 lines = (folder / prefix / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
-                specs = ((prefix, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))), *specs)
+                specs = ((prefix, pathspec.GitIgnoreSpec.from_lines(filter(_is_pattern, lines))), *specs)
         except OSError:
             continue
         for entry in entries:

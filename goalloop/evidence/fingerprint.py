@@ -16,7 +16,9 @@ from goalloop.model.records import Content
 from goalloop.model.work import Criterion
 
 VERSION = 1
-PAGE_MARK = b"<!doctype html><!-- goalloop report -->"
+PAGE_MARK = "<!doctype html><!-- goalloop report -->"
+PAGE = re.compile(rf"(?:<{{7}} .*\n)?{PAGE_MARK}")
+"""How every page begins, also after two branches each wrote it. Such a page and its extras are not content."""
 MOST_DIFFERING = 200
 
 _NOTEBOOKS = "(?:cycle|review|coverage|evidence|packet|portfolio)"
@@ -94,7 +96,7 @@ class Tree:
         paths = {self._loop + name for name in names}
         paths |= {self._loop + name for name in ("completion-packet.md", "verifier-change-request.md")}
         # Whatever stands beside one of our pages under its name: review.ipynb, review.pdf, review.items.csv.
-        pages = [path[:-5] for path in self._listed if path.endswith(".html") and self._may_be_page(path)]
+        pages = [path[:-5] for path in self._listed if path.endswith(".html")]
         stems = tuple(f"{page}." for page in pages if self._is_page(f"{page}.html"))
         folders = {posixpath.dirname(stem) for stem in stems}
         paths |= (
@@ -112,14 +114,10 @@ class Tree:
         if not (self.top / path).is_file() or self.hash(path) == "unreadable":
             return None
         with (self.top / path).open("rb") as stream:
-            return stream.read(100)
-
-    def _may_be_page(self, path: str) -> bool:
-        """Spares opening every page of a site."""
-        return path.endswith("index.html") or f"{path[:-5]}.ipynb" in self._hashes
+            return stream.read(300)
 
     def _is_page(self, path: str) -> bool:
-        return (self._start(path) or b"").startswith(PAGE_MARK)
+        return bool(PAGE.match((self._start(path) or b"").decode(errors="replace")))
 
     def _is_ours(self, path: str) -> bool:
         """What `goalloop … --json > FILE` leaves, or is about to fill."""

@@ -175,6 +175,7 @@ def _results(run: str, records: Iterable[Record], files: Record, comparable: boo
                 else renamed.get(seen, seen),
                 reason=record.get("reason", ""),
                 exits=tuple(record.get("exits", ())),
+                symptom=record.get("symptom", ""),
                 seconds=record.get("seconds", 0.0),
                 skipped=record.get("skipped", 0),
                 logs=tuple(record.get("logs", ())),

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from goalloop.formats.blocks import MARKER
-from goalloop.formats.markdown import CONFLICT
+from goalloop.formats.markdown import CONFLICT, Markdown
 from goalloop.formats.text import Document
+from goalloop.model.base import Location
 
 # The statuses that a cycle moves an item through. The furthest is taken, and the evidence then bears it out or not.
 _STATUS = re.compile(
@@ -38,6 +39,12 @@ def settled(document: Document, *, in_place: bool = False) -> Document | None:
         kept = set(ours)
         return replace(document, lines=[line if index in kept else "" for index, line in enumerate(lines)])
     return replace(document, lines=[lines[n] for n in ours], ends=[document.ends[n] for n in ours])
+
+
+def unsettled_at(document: Document) -> Location | None:
+    """The first marker of a conflict that is people's to settle. One that is quoted in a fence is none."""
+    lines = Markdown(document).conflicts if settled(document) is None else ()
+    return document.at(lines[0]) if lines else None
 
 
 def _progress(line: str) -> int:

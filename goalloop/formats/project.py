@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -105,10 +106,16 @@ class _Reader:
 
     def _read(self, path: str) -> Document:
         document = read(self.folder, path)
-        if (settled := conflicts.settled(document, in_place=True)) is None and (lines := Markdown(document).conflicts):
-            at, fix = document.at(lines[0]), "Settle the conflict and remove its markers."
+        if at := conflicts.unsettled_at(document):
+            fix = "Settle the conflict and remove its markers."
             self.findings.append(error(at, "The file has git conflict markers.", fix=fix, code="conflict"))
-        return settled or document
+        return conflicts.settled(document, in_place=True) or document
+
+    def instructions(self) -> None:
+        """They mean nothing to goalloop, but an agent would follow both sides of a conflict."""
+        for path in ("AGENTS.md", "CLAUDE.md"):
+            with suppress(UnreadableError):
+                self._read(path)
 
     def _opened(self, path: str) -> Markdown:
         page = Markdown(document := self._read(path))
@@ -190,6 +197,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
     checks = reader.page("verifier.md", lambda page: verifier.read_verifier(page, known, findings))
     goal = reader.page("goal.md", loop.read_goal)
     contract = reader.page("loop.md", loop.read_goal)
+    reader.instructions()
     return Project(
         folder=folder,
         settings=settings,

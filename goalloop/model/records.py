@@ -42,6 +42,7 @@ class Result:
     fingerprint: str
     reason: str = ""  # why it failed, or the judge's reasons
     exits: tuple[int | None, ...] = ()
+    symptom: str = ""  # a digest of what a failure printed, without what differs from run to run
     seconds: float = 0.0
     skipped: int = 0  # tests
     logs: tuple[str, ...] = ()
@@ -114,6 +115,12 @@ class Failure:
     statement: str
     reason: str
     exits: tuple[int | None, ...]
+    symptom: str = ""
+
+    @property
+    def way(self) -> tuple[object, ...]:
+        """What is equal between two failures that are the same."""
+        return self.key, self.exits, self.symptom
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from goalloop.evidence.fingerprint import PAGE
 from goalloop.formats.text import write_atomic
 from goalloop.model.base import GoalloopError
-
-MARK = "<!doctype html><!-- goalloop report -->"
-"""How every page begins. The fingerprint leaves out such a page, its notebook, and the files named after them."""
 
 ENDINGS = {"html": "html", "slides": "slides.html", "pdf": "pdf"}
 """How the file of each format ends."""
 
 _FACT = re.compile(r'<meta name="goalloop-(\w+)" content="([^"]*)">')
+# Where two branches each wrote a report, one side of the conflicts is enough to know it by.
+_THEIRS = re.compile(rb"^<{7} [^\n]*\n|^(?:\|{7} |={7}\r?$).*?^>{7} [^\n]*", re.M | re.S)
 _EXTRA = re.compile(r"slides\.html|pdf|\w+\.csv")
 
 
@@ -32,7 +32,7 @@ def facts_of(page: Path) -> dict[str, str] | None:
             start = stream.read(8000)
     except OSError:
         return None
-    if not start.startswith(MARK):
+    if not PAGE.match(start):
         return None
     return {name: html.unescape(value) for name, value in _FACT.findall(start.partition("<title>")[0])}
 
@@ -105,7 +105,8 @@ class Destination:
 
 def _mark_of(notebook: Path) -> dict[str, Any] | None:
     try:
-        mark = json.loads(notebook.read_bytes())["metadata"]["goalloop"] if notebook.is_file() else None
+        data = notebook.read_bytes() if notebook.is_file() else b""
+        mark = json.loads(_THEIRS.sub(b"", data))["metadata"]["goalloop"]
     except (ValueError, KeyError, TypeError):
         return None
     return mark if isinstance(mark, dict) and "report" in mark else None

@@ -145,9 +145,12 @@ def worst_first(status: Status) -> list[RequirementStatus]:
 
 def coverage(status: Status) -> list[Share]:
     """Requirements by how much of their work is claimed done."""
-    counted = Counter(entry.coverage for entry in status.requirements)
-    proven = Counter(entry.coverage for entry in status.requirements if entry.verdict is Verdict.PROVEN)
-    return [Share(str(key), label, counted[key], proven[key], counted.total()) for key, label in COVERAGE.items()]
+    labels = {str(key): label for key, label in COVERAGE.items()} | {"answered": "Answered without work"}
+    keys = [str(one.coverage) if one.items or one.lacks_work else "answered" for one in status.requirements]
+    counted = Counter(keys)
+    proven = Counter(key for key, one in zip(keys, status.requirements, strict=True) if one.verdict is Verdict.PROVEN)
+    shares = (Share(key, label, counted[key], proven[key], len(keys)) for key, label in labels.items())
+    return [share for share in shares if share.number or share.key != "answered"]
 
 
 def grades(status: Status) -> list[Share]:
@@ -203,7 +206,8 @@ def coverage_answer(status: Status) -> str:
     proof = f"{proven:,} {are(proven)} proven" if proven else "none is proven"
     if uncovered:
         return f"{part(uncovered, total, 'requirement', 'has', 'have')} no work, and {proof}."
-    return f"{part(total, total, 'requirement', 'has', 'have')} work, and {proof}."
+    what = "work" if all(entry.items for entry in status.requirements) else "work or an answer"
+    return f"{part(total, total, 'requirement', 'has', 'have')} {what}, and {proof}."
 
 
 def grades_answer(status: Status) -> str:

@@ -12,8 +12,8 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
+from goalloop.evidence.fingerprint import PAGE_MARK
 from goalloop.model.words import clip
-from goalloop.report.files import MARK
 from goalloop.report.markup import TEMPLATES, fill, moment, section_style
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def body(notebook: NotebookNode, exporter: "HTMLExporter") -> Markup:
 
 def document(template: str, title: str, facts: Mapping[str, str], **values: object) -> str:
     """A whole page. `facts` go in its head, where the index and the next run read them."""
-    return MARK + fill(template, title=title, facts=facts, section_style=section_style(), **values)
+    return PAGE_MARK + fill(template, title=title, facts=facts, section_style=section_style(), **values)
 
 
 def render(body: Markup, title: str, name: str, extras: Sequence[str]) -> str:

@@ -58,7 +58,7 @@ def coverage(status: Status, page: str = "review") -> Section:
         return Row(it.id, clip(it.title, 120), cells, (some(entry.items, 3),))
 
     # Requirements with no work share one cause, so they share one row.
-    bare = [entry.requirement for entry in rows if not entry.items]
+    bare = [entry.requirement for entry in rows if entry.lacks_work]
     text = f"{count(len(bare), 'requirement')} that no item serves"
     named = [Member(one.id, one.title) for one in bare]
     worked = sorted((one for one in rows if one.items or disagrees(one)), key=lambda one: not disagrees(one))

@@ -38,15 +38,26 @@ def decide(status: Status, selected: Sequence[str], earlier: Sequence[Event]) ->
     failing = unmet(status, selected)
     if not failing:
         return "passed", ""
-    failures = {(one.criterion.key, one.result.exits if one.result and one.fresh else ()) for one in failing}
+    failures = {
+        (one.criterion.key, one.result.exits, one.result.symptom) if one.result and one.fresh else (one.criterion.key,)
+        for one in failing
+    }
     signature = digest(*sorted(map(str, failures)))
     last = status.cycles[-1] if status.cycles else None
-    diagnosed = last and last.stop is Stop.SAME_FAILURE and {(one.key, one.exits) for one in last.failures} >= failures
+    diagnosed = last and last.stop is Stop.SAME_FAILURE and {one.way for one in last.failures} >= failures
     if diagnosed or (earlier and (earlier[-1].outcome, earlier[-1].fingerprint) == ("stopped", signature)):
         return "stopped", signature
     blocks = [event.fingerprint for event in earlier] if earlier and earlier[-1].outcome == "blocked" else []
     again = blocks[1 - SAME_FAILURES :] == [signature] * (SAME_FAILURES - 1)
     return "stopped" if again or len(blocks) >= MOST_BLOCKS else "blocked", signature
+
+
+def undelivered(status: Status) -> tuple[str, ...]:
+    """The package that `run --deliver` closed and did not get delivered."""
+    events = (event for run in reversed(status.runs) for event in run.events if event.name == "delivery")
+    last = next(events, None)
+    owed = (status.by_id.get(name) for name in (last.details if last and last.outcome == "owed" else ()))
+    return tuple(entry.item.id for entry in owed if entry and entry.item.claim is Claim.DONE)
 
 
 def agent_stopped(status: Status) -> Iterator[Finding]:

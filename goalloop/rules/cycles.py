@@ -102,6 +102,7 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
             statement=c.criterion.statement,
             reason=c.reason,
             exits=c.result.exits,
+            symptom=c.result.symptom,
         )
         for c in judged
         if c.verdict is Verdict.FAILED and c.result and (c.criterion.item != GOAL or _ran(c.result, cycle))

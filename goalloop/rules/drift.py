@@ -41,8 +41,10 @@ def difference(then: Mapping[str, str], now: Mapping[str, str]) -> dict[str, str
     return {name: now.get(name, "") for name in (*then, *now) if then.get(name) != now.get(name)}
 
 
-def found(status: Status, selected: Sequence[str], outside: Sequence[str], *, repeated: bool = False) -> Iterator[str]:
-    """Each as `kind: what`. `outside` are the files that changed and belong to no selected item."""
+def found(
+    status: Status, selected: Sequence[str], outside: Sequence[str], merged: Sequence[Cycle], *, repeated: bool = False
+) -> Iterator[str]:
+    """Each as `kind: what`. `outside` changed and belong to no selected item; `merged` is each branch's last cycle."""
     then, now = marks_at(status, status.cycles[-1]) if status.cycles else None, marks(status)
     changes = status.control.changes
     if outside:
@@ -51,7 +53,8 @@ def found(status: Status, selected: Sequence[str], outside: Sequence[str], *, re
         then and not status.control.freeze and then["goal"] != now["goal"]
     ):
         yield f"goal: the objective in {status.project.file('goal.md')} has changed"
-    if new := [name.partition(":")[2] for name in now if then and name.startswith("requirement:") and name not in then]:
+    known = {*(then or now), *(name for cycle in merged[1:] for name in marks_at(status, cycle) or ())}
+    if new := [name.partition(":")[2] for name in now if name.startswith("requirement:") and name not in known]:
         yield f"requirements: {some(new)} appeared since the last cycle"
     if repeated:
         yield "evidence: the same checks gave the same results on the same content as in the last cycle"

@@ -2,6 +2,8 @@
 
 import re
 
+from goalloop.model.words import digest
+
 
 def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.M)
@@ -69,3 +71,16 @@ _SKIPPED = _pattern(
 
 def tests_skipped(output: str) -> int:
     return sum(int(match[match.lastindex or 0]) for match in _SKIPPED.finditer(output))
+
+
+_VARYING = _pattern(
+    r"\d+(?:\.\d+)? ?(?:[nµum]?s|secs?|seconds?|m|min)\b|(?i:duration\w*|seed|pid|port)\W+[\d.]+|"  # times, seeds
+    r"\d{4}[-/]\d\d[-/]\d\d\S*|\d\d?:\d\d:\d\d\S*|\b(?:0x[0-9a-f]+|[0-9a-f-]{8,})\b|"  # dates, addresses, ids
+    r"/(?:tmp|var/folders)/\S*|(?:localhost|127\.0\.0\.1):\d+|\bgw\d+|^[.FEsxX]+ *(?:\[ *\d+%\])?$|"
+    r"(?<=\w:)\d+(?::\d+)?|(?<=line )\d+"  # an edit moves the line of a failure and leaves it the same
+)
+
+
+def symptom(output: str) -> str:
+    """Tells one failure from another, so that work which is getting somewhere is not stopped as stuck."""
+    return digest(*sorted(set(_VARYING.sub("", output).splitlines()) - {""}))[:8]

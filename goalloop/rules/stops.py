@@ -94,7 +94,7 @@ def stop(status: Status, cycle: Cycle, left: Sequence[ItemStatus]) -> tuple[Stop
 def _failed(earlier: Sequence[Cycle], cycle: Cycle) -> tuple[Stop, str]:
     names = some(failure.criterion for failure in cycle.failures)
     recent = [*earlier[1 - SAME_FAILURES :], cycle]
-    signatures = {frozenset((failure.key, failure.exits) for failure in one.failures) for one in recent}
+    signatures = {frozenset(failure.way for failure in one.failures) for one in recent}
     if len(recent) == SAME_FAILURES and len(signatures) == 1:
         return Stop.SAME_FAILURE, f"{names} failed in the same way in {SAME_FAILURES} cycles running."
     reason = f"{names} failed."
