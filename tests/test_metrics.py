@@ -9,9 +9,12 @@ from test_bank import PASS, SEMANTIC, add
 
 import goalloop
 from goalloop.actions import past
+from goalloop.evidence.bookkeeping import PAGE_MARK
 from goalloop.model.base import Verdict
 from goalloop.model.control import GateStatus, Opening
 from goalloop.model.work import Method
+from goalloop.report import measures
+from goalloop.report.page import unfinished
 
 
 def answer(status, name, **options):
@@ -180,7 +183,7 @@ def test_the_review_audits_a_memory_bank(loop):
     )
     assert "1 of 2 done tasks meet it on paper; 2 under feature-review and 2 under lean" in text(status, "summary")
     assert rows(status, "doubts", "kind", "item") == [["misses policy", "TASK-001"], ["on paper only", "TASK-002"]]
-    assert "TASK-001 .memory-bank/tasks/TASK-001.task.json:4" in text(status, "doubts")
+    assert "TASK-001 Total it .memory-bank/tasks/TASK-001.task.json:4" in text(status, "doubts")
     assert re.search("1 blocked item waits on 1 root blocker.*TASK-003.*Holds up TASK-005", text(status, "blockers"))
     assert text(status, "ready").startswith("1 item can start now. TASK-003")
     assert "planned: disagrees" in text(status, "coverage")
@@ -231,3 +234,94 @@ def test_the_terminal_the_json_and_the_notebook_show_the_same_numbers(worked, tm
     assert sentence in worked.status()._repr_html_()
     columns = ("id", "claim", "verdict")
     assert rows(worked.status(), "items", *columns) == [[item[name] for name in columns] for item in said["items"]]
+
+
+def committed_review(loop, page=None):
+    page = page or goalloop.show(loop.status(), "since")._repr_html_()
+    return loop.write("reports/review.html", PAGE_MARK + page).commit()
+
+
+def test_the_next_review_compares_with_what_the_last_finished_one_saw(loop):
+    loop.write("a", "a").item("A", "test -f a").item("B", "test -f b").cycle()
+    loop.edit("verifier.md", "test -f b", "test -s b")
+    assert answer(committed_review(loop).status(), "since").startswith("Nothing has changed since the review")
+    loop.write("a", "edited").setting("policy: lean")
+    committed_review(loop, unfinished("review")[0])
+    assert answer(loop.status(), "since").endswith(": 1 gone stale, the policy changed.")
+
+
+def test_proof_that_is_lost_is_news(loop):
+    loop.setting("protect: [t.sh]").write("t.sh", "test -f t.sh").item("A", "sh t.sh").run("freeze")
+    loop.cycle()
+    loop.write("t.sh", "test -d .").run("verify")
+    assert answer(loop.status(), "since") == "Since cycle 1: 1 no longer proven."
+
+
+def test_a_failing_goal_is_no_all_clear(loop):
+    loop.write("verifier.md", "- [ ] `test -f ../project.ok` exits 0\n").write("a", "a").item("A", "test -f a")
+    (mark := loop.path.with_name("project.ok")).touch()
+    loop.cycle()
+    mark.unlink()
+    loop.run("verify")
+    status = loop.status()
+    assert [one.title for one in status.decisions] == ["The goal as a whole fails 1 check"]
+    assert answer(status, "since") == "Since cycle 1: 1 now failing."
+    assert "The goal as a whole fails" in text(status, "summary")
+    assert status.next_action.startswith("The goal as a whole fails")
+    assert "1 fails its goal's own checks" in answer(goalloop.portfolio(loop.path), "loops")
+
+
+def test_waived_work_is_never_called_proven(loop):
+    terms = ("--risk", "r", "--blast-radius", "b", "--rollback", "u", "--expires", "2999-01-01")
+    loop.write("a", "a").item("A", "test -f a").item("B", "test -f b").run("waive", "B", "--as", "lead", *terms)
+    assert loop.cycle("--item", "A", "B")["reason"] == "A is proven and closed. B is waived and closed."
+    assert loop.cycle()["reason"] == "Every item is closed, with 1 waived and not proven."
+    assert loop.status().next_action.startswith("Every item is closed, with 1 waived")
+
+
+def test_proof_is_not_credited_to_a_commit_that_lacks_the_work(loop):
+    loop.write("a", "broken").write("old", "x").item("A", "grep -q ok a").commit()
+    (loop.path / "old").unlink()
+    loop.write("a", "ok").cycle()
+    status = goalloop.load(loop.path, audit=True)
+    assert answer(status, "provenance").endswith(f"differs from commit {status.commit[:8]} in 2 files.")
+    assert all("with uncommitted changes" in text(status, name) for name in ("header", "cycle", "completion"))
+    loop.commit().cycle()
+    assert "uncommitted" not in text(loop.status(), "header")
+
+
+def test_only_what_once_passed_has_regressed(loop):
+    loop.write("a", "a").item("A", "grep -q a a").item("B", "test -f b").item("C", "test -f c").cycle()
+    loop.write("a", "z").cycle("--item", "B", "C")
+    titles = [one.title for one in loop.status().decisions]
+    assert titles == ["1 item fails a check, after a regression", "2 items fail a check"]
+
+
+def test_one_failing_command_is_one_row(loop):
+    names = [f"B{number}" for number in range(40)]
+    for name in names:
+        loop.item(name, "test -f gone")
+    loop.cycle("--item", *names)
+    status = goalloop.load(loop.path, audit=True)
+    for name in ("results", "failures", "acceptance"):
+        assert (text(status, name).count("test -f gone"), "goes for 39 more" in text(status, name)) == (1, True)
+
+
+def test_dropping_work_lowers_the_scope(loop):
+    loop.write("a", "a").item("A", "test -f a").item("B", "test -f a").cycle("--item", "A", "B")
+    loop.edit("backlog.md", "B | done", "B | dropped")
+    assert [(point.scope, point.proven) for point in measures.progress(loop.status())] == [(2, 2), (1, 1)]
+    assert text(loop.status(), "items").count("✓") == 1
+
+
+def test_ones_own_report_makes_nothing_stale_and_other_notebooks_do(loop):
+    loop.write("a", "a").item("B001", "test -f a").cycle()
+    assert loop.write("notebooks/weekly.ipynb", '{"source": ["import goalloop\\n"]}').verdict() == "proven"
+    assert loop.write("notebooks/model.ipynb", '{"source": ["import torch\\n"]}').verdict() == "stale"
+
+
+def test_an_answered_topic_is_not_counted_as_lacking_work(loop):
+    rows = "| id | requirement | priority | status |\n|-|-|-|-|\n| R1 | Tax | P0 | answered |\n"
+    status = loop.item("A").write("requirement-coverage.md", rows).status()
+    assert answer(status, "coverage") == "The one requirement has work or an answer, and none is proven."
+    assert [share.label for share in measures.coverage(status) if share.number] == ["Answered without work"]

@@ -206,3 +206,15 @@ def test_a_report_does_not_follow_a_link_out_of_the_project(tmp_path):
 def test_out_must_be_a_folder(tmp_path):
     with pytest.raises(GoalloopError, match="not a folder"):
         report(tmp_path, out=Path(__file__) / "reports")
+
+
+def test_the_packets_json_is_made_again_with_its_page(loop):
+    loop.write("a", "a").item("B001", "test -f a").cycle()
+    assert loop.run("packet", "--no-report").code == 0
+    assert loop.write("a", "edited").run("report", "packet").code == 0
+    assert json.loads(loop.read("reports/packet.json"))["decision"] == "not-complete"
+
+
+def test_no_report_takes_the_place_of_the_index(loop):
+    done = loop.item("B001").write("notebooks/index.ipynb", "{}").run("report", "index")
+    assert (done.code, "lists the reports" in done.err) == (2, True)

@@ -84,7 +84,7 @@ def example(text="It works"):
         ),
         runs=(
             cycle_run(1, items=5, claimed_done=2, proven=2),
-            cycle_run(2, results, items=6, claimed_done=3, proven=1, **latest, **moves),
+            cycle_run(2, results, items=6, dropped=1, claimed_done=3, proven=1, **latest, **moves),
         ),
         findings=(Finding(code="x", severity=Severity.ERROR, at=AT, message=text, fix=text),),
         decisions=(Decision(title=text, detail=text, action=f"Run `goalloop verify`. {text}", at=AT),),
@@ -219,7 +219,7 @@ def test_frames_hold_the_numbers_of_the_sections():
 
 def test_progress_draws_scope_claimed_and_proven_and_says_the_same_in_words():
     chart = goalloop.chart(example(), "progress")
-    assert [[bar.get_height() for bar in bars] for bars in chart.figure.axes[0].containers] == [[5, 6], [2, 3], [2, 1]]
+    assert [[bar.get_height() for bar in bars] for bars in chart.figure.axes[0].containers] == [[5, 5], [2, 3], [2, 1]]
     assert chart.answer == "After 2 cycles, 1 of 6 items is proven, 1 fewer than after the cycle before."
     assert 'alt="Items by cycle. Cycle 1: 5 in scope, 2 claimed done, 2 proven. Cycle 2:' in chart._repr_html_()
 
@@ -227,7 +227,7 @@ def test_progress_draws_scope_claimed_and_proven_and_says_the_same_in_words():
 def test_progress_adds_now_when_the_project_has_moved_since_the_last_cycle():
     chart = goalloop.chart(replace(example(), runs=example().runs[:1]), "progress")
     assert chart.answer == "After 1 cycle, 2 of 5 items were proven; now it is 1 of 6."
-    assert chart.alt.endswith("Now: 6 in scope, 3 claimed done, 1 proven.")
+    assert chart.alt.endswith("Now: 5 in scope, 3 claimed done, 1 proven.")
 
 
 def test_a_long_history_is_drawn_as_lines():

@@ -165,6 +165,7 @@ def _assess(
         project=project,
         now=now,
         commit=git.commit(project.folder),
+        ask_uncommitted=tree.uncommitted,
         items=tuple(judged[:-1]),
         whole=judged[-1],
         requirements=tuple(requirements.judge_requirements(project, {entry.item.id: entry for entry in judged}, facts)),

@@ -99,10 +99,14 @@ def write_packet(
 
     status, found, markdown = packet(folder, out)
     data = (out or inside(folder, "reports")) / "packet.json"
-    text = json.dumps(output.enveloped(payloads.packet(status, found)), ensure_ascii=False)
-    write_atomic(data, f"{text}\n".encode(errors="replace"))
+    write_packet_json(data, status, found)
     if not report:
         return status, found, [markdown, data]
     from goalloop.report import execute
 
     return status, found, [markdown, data, execute.report(folder, "packet", out=out, packaged=packaged)]
+
+
+def write_packet_json(path: Path, status: Status, found: Packet) -> None:
+    text = json.dumps(output.enveloped(payloads.packet(status, found)), ensure_ascii=False)
+    write_atomic(path, f"{text}\n".encode(errors="replace"))

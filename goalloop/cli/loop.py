@@ -8,6 +8,7 @@ import click
 from goalloop.actions.load import survey
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
+from goalloop.formats.text import inside
 from goalloop.model.base import Claim, GoalloopError, Severity
 from goalloop.model.control import Opening
 from goalloop.model.status import Coverage, ItemStatus, Status, grade_words
@@ -180,6 +181,12 @@ def report(name: str, out: Path | None, format: str, parameters: tuple[tuple[str
         if name != "portfolio" or not options.base().is_dir():
             raise
         folder = options.base().resolve()  # a folder of loops need not be a loop itself
-    given = dict(parameters)
+    given, data = dict(parameters), (out or inside(folder, "reports")) / "packet.json"
+    if name == "packet" and data.is_file():  # or it might go on saying "complete" beside a page that does not
+        from goalloop.cli.finish import write_packet_json
+        from goalloop.rules.packet import packet
+
+        found = survey(folder, thorough=True).status
+        write_packet_json(data, found, packet(found))
     say(output.shown(execute.report(folder, name, out=out, parameters=given, packaged=packaged, format=format)))
     return 0

@@ -9,32 +9,22 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from functools import cached_property
 from pathlib import Path
 
-from goalloop.evidence import files, git
+from goalloop.evidence import bookkeeping, files, git
 from goalloop.model.base import GoalloopError
 from goalloop.model.project import LOOP_FILES, Project
 from goalloop.model.records import Content
 from goalloop.model.work import Criterion
 
 VERSION = 1
-PAGE_MARK = "<!doctype html><!-- goalloop report -->"
-PAGE = re.compile(rf"(?:<{{7}} .*\n)?{PAGE_MARK}")
-"""How every page begins, also after two branches each wrote it. Such a page and its extras are not content."""
 MOST_DIFFERING = 200
 
-_NOTEBOOKS = "(?:cycle|review|coverage|evidence|packet|portfolio)"
 _OWN = re.compile(r"evidence/(?:ledger|logs)/|\.goalloop/tmp/")
-_BOOKKEEPING = re.compile(
-    r"\.(?:goalloop|memory-bank|protocols|tasks)/|evidence/(?:ledger/|logs/|README\.md$)|(?:reviews|forms)/[^/]+\.md$|"
-    r"\.(?:agents|claude)/skills/goalloop/|\.claude/settings(?:\.local)?\.json$|"
-    rf"notebooks/{_NOTEBOOKS}\.ipynb$|reports/(?:{_NOTEBOOKS}|cycles/\d{{8}}T[\w-]+)\.(?:ipynb|html|json)$"
-)
 _WORD = re.compile(r"[^\s'\"`=:;,|&<>()]+")
 _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"|((?:\\ |\S)*\\ (?:\\ |\S)*)")
 # In `npm run build`, `build` is no folder.
 _SUBCOMMAND = re.compile(
     r"(?<![\w.-])(make|go|cargo|npm|yarn|pnpm|docker|gradlew?|dotnet|-m)(?:\s+run)?\s+[a-z]+(?=[\s;&|)]|$)"
 )
-_REPORT_ENDINGS = (".csv", ".html", ".ipynb", ".json", ".pdf")
 _PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 
 _Scope = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]  # commands, inputs, deliverables
@@ -92,37 +82,7 @@ class Tree:
 
     @cached_property
     def _is_bookkeeping(self) -> Callable[[str], bool]:
-        names = {*self.project.files.values(), *self.project.plans}
-        paths = {self._loop + name for name in names}
-        paths |= {self._loop + name for name in ("completion-packet.md", "verifier-change-request.md")}
-        # Whatever stands beside one of our pages under its name: review.ipynb, review.pdf, review.items.csv.
-        pages = [path[:-5] for path in self._listed if path.endswith(".html")]
-        stems = tuple(f"{page}." for page in pages if self._is_page(f"{page}.html"))
-        folders = {posixpath.dirname(stem) for stem in stems}
-        paths |= (
-            {path for path in self._listed if path.startswith(stems) and path.endswith(_REPORT_ENDINGS)}
-            if stems
-            else set()
-        )
-        paths |= {posixpath.join(folder, "completion-packet.md") for folder in folders}
-        skip = len(self._loop)
-        beside = (path for path in self._listed if path.startswith(self._loop) and "/" not in path[skip:])
-        paths |= {path for path in beside if path.endswith(".log") or (path.endswith(".json") and self._is_ours(path))}
-        return lambda path: path in paths or (path.startswith(self._loop) and bool(_BOOKKEEPING.match(path, skip)))
-
-    def _start(self, path: str) -> bytes | None:
-        if not (self.top / path).is_file() or self.hash(path) == "unreadable":
-            return None
-        with (self.top / path).open("rb") as stream:
-            return stream.read(300)
-
-    def _is_page(self, path: str) -> bool:
-        return bool(PAGE.match((self._start(path) or b"").decode(errors="replace")))
-
-    def _is_ours(self, path: str) -> bool:
-        """What `goalloop … --json > FILE` leaves, or is about to fill."""
-        start = self._start(path)
-        return start is not None and (not start or start.startswith(b'{"schema": 1, "tool": "goalloop"'))
+        return bookkeeping.matcher(self.project, self.top, self._loop, self._listed)
 
     @cached_property
     def content(self) -> Mapping[str, str]:
@@ -265,6 +225,16 @@ class Tree:
         differs = {path: found for path, found in now.items() if base.get(path) != found}
         differs |= {path: "" for path in base if not self._is_bookkeeping(path) and path not in now}
         return Content(commit=commit, differs=differs if len(differs) <= MOST_DIFFERING else None)
+
+    def uncommitted(self) -> tuple[str, ...]:
+        """The files of the work that are not as the last commit has them."""
+        prefix = (git.ask(self.top, "rev-parse", "--show-prefix") or "").rstrip("\n")
+        lines = git.ask(self.top, "status", "--porcelain", "-z", "-uall", "--no-renames", "--", ".") or ""
+        found = {line[3:].removeprefix(prefix): "D" in line[:2] for line in lines.split("\0")[:-1]}
+        work = (
+            path for path, gone in found.items() if path in self.content or (gone and not self._is_bookkeeping(path))
+        )
+        return tuple(sorted(map(self.shown, work)))
 
     def everything(self, criteria: Iterable[Criterion]) -> dict[str, str]:
         found = dict(self.content)

@@ -149,7 +149,8 @@ class Cycle:
     fingerprint: str = ""  # of the whole project
     base: str = ""  # the cycle that `marks` follows on from
     marks: Mapping[str, str] = field(default_factory=dict)  # what differs in the project since then; "" for gone
-    items: int = 0  # these three count the whole project when the cycle ended
+    items: int = 0  # these four count the whole project when the cycle ended
+    dropped: int = 0
     claimed_done: int = 0
     proven: int = 0
 

@@ -1,6 +1,6 @@
 """Claims beside verdicts: the one object that the terminal, the JSON and the notebooks all show."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -151,6 +151,7 @@ class Status:
     project: Project
     now: datetime
     commit: str = ""
+    ask_uncommitted: Callable[[], tuple[str, ...]] = tuple  # slow in a large repository, and seldom needed
     items: tuple[ItemStatus, ...]
     whole: ItemStatus  # the reserved item GOAL
     requirements: tuple[RequirementStatus, ...]
@@ -170,6 +171,11 @@ class Status:
         # The classes keep Jupyter from typesetting the text between two dollar signs.
         text = f"<p><strong>{name}</strong>: {summary}</p><p>Next: {action}</p>"
         return f'<div class="tex2jax_ignore mathjax_ignore">{text}</div>'
+
+    @cached_property
+    def uncommitted(self) -> tuple[str, ...]:
+        """The files in which what was judged differs from `commit`."""
+        return self.ask_uncommitted() if self.commit else ()
 
     @cached_property
     def by_id(self) -> Mapping[str, ItemStatus]:

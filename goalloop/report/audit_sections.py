@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from goalloop.model.base import Claim, Finding, Severity
 from goalloop.model.status import ItemStatus, Status
-from goalloop.model.words import are, count, some
+from goalloop.model.words import are, clip, count, some
 from goalloop.report import measures
 from goalloop.report.markup import Section
 from goalloop.report.tables import Member, Row, Tag, table, tabled
@@ -33,7 +33,7 @@ def doubts(status: Status) -> Section:
 
 
 def _doubt(doubt: measures.Doubt) -> Row:
-    listed = [Member(entry.item.id, "", entry.item.at) for entry in doubt.entries]
+    listed = [Member(entry.item.id, clip(entry.item.title, 48), entry.item.at) for entry in doubt.entries]
     most = 24 if doubt.sign == "failed" else 6
     return Row(Tag(doubt.sign, doubt.kind), doubt.cause, (len(listed),), (doubt.action,), members=listed, most=most)
 
@@ -67,6 +67,8 @@ def ready(status: Status) -> Section:
     found = [entry for entry in status.items if entry.ready]
     free = [entry for entry in found if not controls.waits_for_stage(status, entry)]
     answer = f"{count(len(free), 'item')} can start now" if free else "Nothing can start now"
+    if proven := sum(entry.verdict.closes for entry in free):
+        answer += f" ({proven:,} {are(proven, 'needs', 'need')} only a cycle to close)"
     if held := len(found) - len(free):
         answer += f"; {held:,} {are(held, 'waits', 'wait')} for a stage"
     if active := sum(entry.item.claim is Claim.ACTIVE for entry in status.items):

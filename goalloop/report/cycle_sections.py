@@ -11,7 +11,7 @@ from goalloop.model.status import CriterionStatus, Status
 from goalloop.model.words import count, some
 from goalloop.report import measures
 from goalloop.report.markup import Section, section
-from goalloop.report.tables import Row, Tag, members, table, tabled
+from goalloop.report.tables import Row, Tag, alike, members, table, tabled
 
 MOST_NAMES = 8
 MOST_FAILURES = 8
@@ -24,7 +24,7 @@ _STOPS = {
     Stop.RED_DECISION: "Stopped: a decision is needed",
     Stop.NEEDS_HUMAN: "Stopped: a person is needed",
     Stop.BLOCKED: "Stopped: the work is blocked",
-    Stop.DRIFT: "Stopped: the criteria changed",
+    Stop.DRIFT: "Stopped: the work has drifted",
     Stop.BUDGET: "Stopped: the time budget ran out",
     Stop.NOTHING_TO_DO: "Nothing to do",
 }
@@ -43,6 +43,7 @@ class Check:
     result: Result | None = None
     log: str = ""
     log_as: str = ""  # the earlier check that showed the same output
+    others: tuple[str, ...] = ()  # the criteria with the same commands and outcome, which get no row
 
 
 def _of_latest(build: Callable[[Status, Cycle], Section]) -> Callable[[Status], Section]:
@@ -107,9 +108,10 @@ def results(status: Status, latest: Cycle) -> Section:
         answer = f"{measures.part(ran, ran, 'check', 'passed', 'passed')}."
     if unrun:
         answer += f" {count(len(unrun), 'criterion has', 'criteria have')} no result from this cycle."
-    rows = failed[MOST_FAILURES:] + unrun + passed
+    failed = by_cause(failed)
+    rows = failed[MOST_FAILURES:] + by_cause(unrun + passed)
     failures = list(with_logs(status, failed[:MOST_FAILURES]))
-    rest = [f"{check.id} ({check.outcome})" for check in rows[MOST_ROWS:]]
+    rest = [f"{name} ({check.outcome})" for check in rows[MOST_ROWS:] for name in (check.id, *check.others)]
     return section("results", answer, failures=failures, rows=rows[:MOST_ROWS], rest=rest)
 
 
@@ -144,6 +146,11 @@ def described(entry: CriterionStatus, outcome: str, note: str, result: Result | 
     return Check(
         outcome=outcome, id=it.id, statement=it.statement, commands=it.commands, at=it.at, note=note, result=result
     )
+
+
+def by_cause(checks: list[Check]) -> list[Check]:
+    groups = alike(checks, lambda check: (check.outcome, check.commands or check.statement, check.note))
+    return [replace(first, others=tuple(one.id for one in rest)) for first, *rest in groups]
 
 
 def with_logs(status: Status, failures: list[Check]) -> Iterator[Check]:

@@ -138,11 +138,11 @@ def failures(status: Status) -> Section:
         waived = [one.criterion.id for one in every if one.result and not one.result.passed and one.verdict.closes]
         answer = f"Only what is waived is failing: {some(waived)}." if waived else "No criterion is failing."
         return tabled(answer if any(one.result for one in every) else "No check has been run.")
-    shown = [cycle_sections.described(one, "failed", one.reason, one.result) for one in found[:MOST]]
+    shown = cycle_sections.by_cause([cycle_sections.described(one, "failed", one.reason, one.result) for one in found])
     return section(
         "results",
         f"{measures.part(len(found), len(every), 'criterion', 'is', 'are')} failing.",
-        failures=list(cycle_sections.with_logs(status, shown)),
+        failures=list(cycle_sections.with_logs(status, shown[:MOST])),
         rows=[],
-        rest=[one.criterion.id for one in found[MOST:]],
+        rest=[name for check in shown[MOST:] for name in (check.id, *check.others)],
     )

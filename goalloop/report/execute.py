@@ -26,6 +26,8 @@ def report(
     """Run the notebook `name`, write NAME.ipynb and NAME.html to `out` or reports/, and return the file in `format`."""
     if name.lower() == "cycle":
         raise GoalloopError("A report only reads, and the cycle notebook runs checks. Use `goalloop cycle`.")
+    if name.lower() == "index":
+        raise GoalloopError("index.html lists the reports, so no report can have that name. Rename the notebook.")
     known = _notebooks(folder, packaged)
     if name not in known:
         names = ", ".join(sorted(other for other in known if other.lower() != "cycle"))

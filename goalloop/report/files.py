@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from goalloop.evidence.fingerprint import PAGE
+from goalloop.evidence.bookkeeping import PAGE
 from goalloop.formats.text import write_atomic
 from goalloop.model.base import GoalloopError
+
+UNFINISHED = "This report did not finish"
 
 ENDINGS = {"html": "html", "slides": "slides.html", "pdf": "pdf"}
 """How the file of each format ends."""

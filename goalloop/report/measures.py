@@ -80,13 +80,14 @@ def criteria(status: Status) -> list[CriterionStatus]:
 
 def progress(status: Status) -> list[Point]:
     """A point for each cycle, or with none for each commit that changed the counts; and now, if that differs."""
-    points = [Point(f"Cycle {it.number}", it.items, it.claimed_done, it.proven) for it in status.cycles]
+    points = [Point(f"Cycle {it.number}", it.items - it.dropped, it.claimed_done, it.proven) for it in status.cycles]
     if not points and status.commit:
         for commit, claimed in Past(status.project).history():
-            counts = len(claimed), sum(claim is Claim.DONE for claim in claimed.values())
+            kinds = Counter(claimed.values())
+            counts = kinds.total() - kinds[Claim.DROPPED], kinds[Claim.DONE]
             if counts != ((points[-1].scope, points[-1].claimed) if points else (0, 0)):
                 points.append(Point(f"{commit.when:%Y-%m-%d}\n{commit.id[:7]}", *counts, None))
-    now = (status.summary.items, status.summary.claimed_done, status.summary.proven)
+    now = (status.summary.items - status.summary.dropped, status.summary.claimed_done, status.summary.proven)
     if not points or now != (points[-1].scope, points[-1].claimed, points[-1].proven):
         points.append(Point("Now", *now))
     return points
@@ -180,10 +181,9 @@ def progress_answer(status: Status, points: Sequence[Point]) -> str:
         return "No cycle has run yet and git holds no earlier claims, so there is no history to draw."
     if not status.cycles:
         first, latest = points[0], points[-1]
-        return (
-            f"By git's history, claimed done went from {first.claimed:,} of {first.scope:,} to {latest.claimed:,} of "
-            f"{latest.scope:,}. No cycle has run, so what was proven then is unknown."
-        )
+        then, end = (f"{point.claimed:,} of {point.scope:,}" for point in (first, latest))
+        went = f"is {end}, as it was at the start" if then == end else f"went from {then} to {end}"
+        return f"By git's history, claimed done {went}. No cycle has run, so what was proven then is unknown."
     last = status.cycles[-1]
     subject = f"{last.proven:,} of {count(last.items, 'item')}" if last.proven else "no item"
     text = f"After {count(len(status.cycles), 'cycle')}, {subject}"

@@ -10,7 +10,7 @@ from goalloop.model.status import Status
 from goalloop.model.words import code, count, some
 from goalloop.report import measures
 from goalloop.report.markup import Section, section
-from goalloop.report.tables import Member, Row, Table, Tag, table, tabled
+from goalloop.report.tables import Member, Row, Table, Tag, alike, table, tabled
 from goalloop.rules.packet import packet
 
 MOST_OF_A_KIND = 3
@@ -48,8 +48,8 @@ def completion(status: Status) -> Section:
     )
 
 
-def _gap(gap: Gap, alike: Sequence[Gap]) -> Row:
-    more = f"{len(alike):,} more like this, at {some((one.at for one in alike), 3)}." if alike else ""
+def _gap(gap: Gap, others: Sequence[Gap]) -> Row:
+    more = f"{len(others):,} more like this, at {some((one.at for one in others), 3)}." if others else ""
     kind = gap.code if gap.code in ("stale", "weak", "unverified") else "failed"
     return Row(Tag(kind, gap.code.replace("-", " ")), gap.message, notes=(more, gap.fix), at=gap.at)
 
@@ -65,19 +65,34 @@ def acceptance(status: Status) -> Section:
     bare, evidenced = ([line for line in lines if bool(line.evidence) is wanted] for wanted in (False, True))
     return tabled(
         answer,
-        table("Criterion with nothing in the ledger|Result|Grade", bare, _line, "packet.acceptance", MOST_BARE),
-        table("Criterion|Result|Grade", evidenced, _line, "packet.acceptance", MOST_CRITERIA),
+        table(
+            "Criterion with nothing in the ledger|Result|Grade",
+            [[one] for one in bare],
+            _line,
+            "packet.acceptance",
+            MOST_BARE,
+        ),
+        table("Criterion|Result|Grade", _by_cause(evidenced), _line, "packet.acceptance", MOST_CRITERIA),
     )
 
 
-def _line(line: Line) -> Row:
-    it = line.entry.criterion
+def _by_cause(lines: Sequence[Line]) -> list[list[Line]]:
+    def cause(line: Line) -> object:
+        entry = line.entry
+        return entry.criterion.id if entry.verdict.closes else (entry.verdict, entry.criterion.commands, line.risk)
+
+    return alike(lines, cause)
+
+
+def _line(lines: Sequence[Line]) -> Row:
+    line, it = lines[0], lines[0].entry.criterion
     facts = {"Run by": line.runner, "Signer": line.signer, "Baseline": line.baseline}
     notes = (
         " ".join(code(one) for one in it.commands if one not in it.statement),
         f"Evidence: {some(line.evidence, 4)}" if line.evidence else "",
         " · ".join(f"{name}: {text}" for name, text in facts.items() if text),
         f"Open risk: {line.risk}" if line.risk else "",
+        f"The same goes for {len(lines) - 1:,} more, whole in packet.acceptance.csv." * (len(lines) > 1),
     )
     return Row(it.id, it.statement, (Tag(line.entry.verdict), line.grade or "none"), notes, it.at)
 
@@ -118,6 +133,8 @@ def _waiver(waiver: Waiver) -> Row:
 
 def provenance(status: Status) -> Section:
     answer = f"This packet is of commit {status.commit[:8]}." if status.commit else "This packet is of no commit."
+    if changed := len(status.uncommitted):
+        answer = f"This packet is of work that differs from commit {status.commit[:8]} in {count(changed, 'file')}."
     facts = list(packet(status).facts.items())
     rows = table("", facts, lambda fact: Row(fact[0], fact[1]))
     return tabled(answer, rows, note="The fingerprint covers the files as they are, committed or not.")

@@ -12,8 +12,9 @@ from markupsafe import Markup
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
-from goalloop.evidence.fingerprint import PAGE_MARK
+from goalloop.evidence.bookkeeping import PAGE_MARK
 from goalloop.model.words import clip
+from goalloop.report.files import UNFINISHED
 from goalloop.report.markup import TEMPLATES, fill, moment, section_style
 
 if TYPE_CHECKING:
@@ -84,6 +85,5 @@ def slides(body: Markup, title: str) -> str:
 
 def unfinished(title: str) -> tuple[str, NotebookNode]:
     """The page and the notebook that stand in for a report until it is finished."""
-    notice = "This report did not finish"
-    page = document("unfinished.html.j2", f"{title} (not finished)", {"headline": notice})
-    return page, new_notebook(cells=[new_markdown_cell(f"# {notice}")])  # type: ignore[no-untyped-call]
+    page = document("unfinished.html.j2", f"{title} (not finished)", {"headline": UNFINISHED})
+    return page, new_notebook(cells=[new_markdown_cell(f"# {UNFINISHED}")])  # type: ignore[no-untyped-call]

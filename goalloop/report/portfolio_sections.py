@@ -1,6 +1,7 @@
 """Several loops on one page. Their items differ in size, so their numbers are never added up."""
 
 from goalloop.actions.portfolio import Loop, Portfolio
+from goalloop.model.base import Verdict
 from goalloop.model.status import Decision
 from goalloop.model.words import are, code, count
 from goalloop.report import measures
@@ -15,6 +16,8 @@ def loops(portfolio: Portfolio) -> Section:
     unread = sum(loop.status is None for loop in found)
     proven = sum(map(_is_proven, found))
     answer = f"{measures.part(proven, len(found), 'loop', 'has', 'have')} every item proven"
+    if failing := sum(map(_fails_goal, found)):
+        answer += f"; {failing:,} {are(failing, 'fails its', 'fail their')} goal's own checks"
     answer += f"; {unread:,} cannot be read." if unread else "."
     if not found:
         answer = "No loop was found. List them under Sub-Loops in goal.md, or give `loops`."
@@ -59,6 +62,10 @@ def _is_proven(loop: Loop) -> bool:
     return summary is not None and 0 < summary.proven == summary.items - summary.dropped
 
 
-def _urgency(loop: Loop) -> tuple[bool, int, bool]:
+def _fails_goal(loop: Loop) -> bool:
+    return loop.status is not None and loop.status.whole.verdict is Verdict.FAILED
+
+
+def _urgency(loop: Loop) -> tuple[bool, bool, int, bool]:
     doubtful = loop.status.summary.claimed_done - loop.status.summary.done_and_proven if loop.status else 0
-    return loop.status is not None, -doubtful, _is_proven(loop)
+    return loop.status is not None, not _fails_goal(loop), -doubtful, _is_proven(loop)

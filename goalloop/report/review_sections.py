@@ -24,6 +24,8 @@ def header(status: Status, title: str = "Review") -> Section:
 
 def summary(status: Status) -> Section:
     notes = [closure.policy_sentence(status)] if status.project.bank else []
+    if status.whole.verdict is Verdict.FAILED:
+        notes.insert(0, f"The goal as a whole fails: {clip(status.whole.reason, 200)}.")
     if stage := status.control.stage:
         notes.append(f"Stage {stage.stage.number} is under way: {clip(stage.stage.objective, 160)}")
     if waivers := [one for one in status.control.waivers if one.holds]:

@@ -1,15 +1,21 @@
 """What has changed since a date, a commit or a cycle."""
 
+import json
 import re
+import zlib
+from base64 import b64decode, b64encode
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from goalloop.actions.past import Commit, Past
-from goalloop.model.base import Claim, GoalloopError, Verdict
+from goalloop.evidence import git
+from goalloop.formats.text import MAX_BYTES
+from goalloop.model.base import GOAL, Claim, GoalloopError, Verdict
 from goalloop.model.records import Cycle
 from goalloop.model.status import Status
+from goalloop.report.files import UNFINISHED
 from goalloop.report.markup import Section, day
 from goalloop.report.tables import Member, Row, Tag, members, table, tabled
 from goalloop.rules import drift
@@ -17,10 +23,13 @@ from goalloop.rules import drift
 REVIEW = "reports/review.html"
 
 _UNKNOWN = "?"
+_PASSED = (Verdict.PROVEN, Verdict.WAIVED, Verdict.STALE)
+_MARKS = re.compile(r'data-goalloop-marks="([\w+/=]+)"')
 # How the answer counts each kind, its sign, and what it means.
 _KINDS = {
     "reopened": ("failed", "Was claimed done, and no longer is"),
-    "now failing": ("failed", "Still claimed done, and has begun to fail"),
+    "now failing": ("failed", "Is still claimed done or is the goal itself, and has begun to fail"),
+    "no longer proven": ("weak", "Had passed, and is now failed, unverified or weak"),
     "gone stale": ("stale", "Was proven, on files that have changed since"),
     "closed": ("proven", "Is now claimed done, and proven or waived"),
     "closed without proof": ("weak", "Is now claimed done, and is not proven"),
@@ -37,9 +46,16 @@ class Then:
     label: str
     marks: Mapping[str, str] | None
     cycle: Cycle | None = None
+    is_whole: bool = False  # whether all the marks are of that very moment
 
 
 def since(status: Status, since: object = None) -> Section:
+    """The section also carries the present marks, unseen, for the next review to compare with."""
+    found, marks = _since(status, since), zlib.compress(json.dumps(drift.marks(status)).encode())
+    return replace(found, html=f'{found.html}<span hidden data-goalloop-marks="{b64encode(marks).decode()}"></span>')
+
+
+def _since(status: Status, since: object) -> Section:
     then, lead = _named(status, str(since).strip()) if since not in (None, "") else _last(status), ""
     if then is None:
         return tabled(
@@ -61,11 +77,11 @@ def since(status: Status, since: object = None) -> Section:
         for kind, names in moved.items()
     ]
     rows += [Row(Tag("weak", f"changed {name}"), text) for name, text in terms]
-    if not then.cycle:
+    if not (then.cycle or then.is_whole):
         lead += (
             "Only claims are known from then. Whether verdicts, criteria, requirements or policy changed is unknown."
         )
-    elif not then.label.startswith("cycle"):
+    elif then.cycle and not then.is_whole:
         lead += f"Verdicts, criteria and policy are compared with the end of cycle {then.cycle.number}."
     return tabled(answer, table("", rows, lambda row: row), note=lead if said or not is_quiet else "")
 
@@ -78,12 +94,13 @@ def changes(status: Status, then: Mapping[str, str]) -> dict[str, list[str]]:
         if kind == "requirement" and "policy" in then:
             found["added" if key in now else "removed"].append(name)
         elif kind == "item":
-            for change in _moves(then.get(key), now.get(key)):
+            # Git holds no claim for the goal, so a state that is taken from there does not know of it.
+            for change in _moves(name, then.get(key), now.get(key)) if name != GOAL or "policy" in then else ():
                 found[change].append(name)
     return {kind: found[kind] for kind in _KINDS if kind in found}
 
 
-def _moves(old: str | None, new: str | None) -> Iterator[str]:
+def _moves(name: str, old: str | None, new: str | None) -> Iterator[str]:
     # An item that is not there counts as a dropped one does.
     (was, had, asked), (claim, verdict, asks) = ((mark or "dropped ? ?").split() for mark in (old, new))
     if claim == Claim.DROPPED:
@@ -97,8 +114,10 @@ def _moves(old: str | None, new: str | None) -> Iterator[str]:
         yield "closed" if Verdict(verdict).closes else "closed without proof"
     elif was == Claim.DONE and claim != Claim.DONE:
         yield "reopened"
-    elif claim == Claim.DONE and verdict == Verdict.FAILED and had not in (verdict, _UNKNOWN):
+    elif verdict == Verdict.FAILED and had != verdict and (name == GOAL or (claim == Claim.DONE and had != _UNKNOWN)):
         yield "now failing"
+    elif had in _PASSED and verdict not in _PASSED:
+        yield "no longer proven"
     if verdict == Verdict.STALE and had == Verdict.PROVEN:
         yield "gone stale"
 
@@ -118,9 +137,23 @@ def _members(status: Status, names: list[str]) -> list[Member]:
 
 def _last(status: Status) -> Then | None:
     """A review counts once it is committed. Otherwise, making the page twice would erase what it had to tell."""
-    if status.commit and (kept := Past(status.project).changing(REVIEW)):
-        return _at(status, kept[0], f"the review of {day(kept[0].when)}")
+    for commit in Past(status.project).changing(REVIEW)[:20] if status.commit else ():
+        page = git.ask(status.project.folder, "cat-file", "blob", f"{commit.id}:./{REVIEW}")
+        if page and UNFINISHED not in page.partition("<title>")[0]:
+            label = f"the review of {day(commit.when)}"
+            return Then(label, marks, is_whole=True) if (marks := _marks_in(page)) else _at(status, commit, label)
     return _after(status, status.cycles[-1]) if status.cycles else None
+
+
+def _marks_in(page: str) -> dict[str, str] | None:
+    try:
+        data = b64decode(next(iter(_MARKS.findall(page)), ""))
+        marks = dict(json.loads(zlib.decompressobj().decompress(data, MAX_BYTES)))
+        return (
+            marks if all(len(mark.split()) == (3 if key[:5] == "item:" else 1) for key, mark in marks.items()) else None
+        )
+    except (ValueError, TypeError, AttributeError, RecursionError, zlib.error):
+        return None
 
 
 def _named(status: Status, text: str) -> Then:
@@ -147,7 +180,7 @@ def _moment(text: str) -> datetime | None:
 
 
 def _after(status: Status, cycle: Cycle) -> Then:
-    return Then(f"cycle {cycle.number}", drift.marks_at(status, cycle), cycle)
+    return Then(f"cycle {cycle.number}", drift.marks_at(status, cycle), cycle, is_whole=True)
 
 
 def _at(status: Status, commit: Commit, label: str, cycle: Cycle | None = None) -> Then:
@@ -159,7 +192,7 @@ def _at(status: Status, commit: Commit, label: str, cycle: Cycle | None = None) 
     marks, claims = (drift.marks_at(status, cycle) if cycle else None) or {}, past.claims(commit)
     if claims is None:
         return Then(label, marks or None, cycle)
-    found = {key: mark for key, mark in marks.items() if not key.startswith("item:")}
+    found = {key: mark for key, mark in marks.items() if not key.startswith("item:") or key == f"item:{GOAL}"}
     for name, claim in claims.items():
         found[f"item:{name}"] = f"{claim} {marks.get(f'item:{name}', '? ? ?').partition(' ')[2]}"
     return Then(label, found, cycle if marks else None)

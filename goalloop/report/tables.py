@@ -11,6 +11,7 @@ from goalloop.report.markup import Section, section
 T = TypeVar("T")
 
 MOST_ROWS = 12
+FEW = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,18 @@ def table(heads: str, found: Sequence[T], row: Callable[[T], Row], whole: str = 
     """`heads` are separated by `|`. With nowhere to point to for the rest, nothing is cut."""
     shown = found[:most] if whole else found
     return Table(heads.split("|") if heads else (), [row(one) for one in shown], len(found) - len(shown), whole)
+
+
+def alike(found: Sequence[T], cause: Callable[[T], object]) -> list[list[T]]:
+    """A group for each row. More than a few with one cause share theirs."""
+    groups: dict[object, list[T]] = {}
+    for one in found:
+        groups.setdefault(cause(one), []).append(one)
+    rows = []
+    for one in found:
+        group = groups[cause(one)]
+        rows += [[one]] if len(group) <= FEW else [group] * (one is group[0])
+    return rows
 
 
 def members(status: Status, names: Sequence[str]) -> list[Member]:

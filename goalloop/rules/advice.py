@@ -7,7 +7,7 @@ from goalloop.model.status import Decision, ItemStatus, Status
 from goalloop.model.words import are, clip, command, count, some
 from goalloop.rules import claims, closure, controls, cycles, stops
 from goalloop.rules.lint import live
-from goalloop.rules.packet import packet
+from goalloop.rules.packet import gaps_of
 
 
 def decisions(status: Status) -> tuple[Decision, ...]:
@@ -16,6 +16,7 @@ def decisions(status: Status) -> tuple[Decision, ...]:
         _broken_files,
         _controls,
         _false_claims,
+        _failing_goal,
         _policy,
         _stuck,
         _questions,
@@ -81,6 +82,18 @@ def _false_claims(status: Status) -> Iterator[Decision]:
             yield from _about(found, title, claims.remedy(found[0]))
 
 
+def _failing_goal(status: Status) -> Iterator[Decision]:
+    if failed := [one for one in status.whole.criteria if one.verdict is Verdict.FAILED]:
+        first = failed[0].criterion
+        yield Decision(
+            title=f"The goal as a whole fails {count(len(failed), 'check')}",
+            detail=f"{first.id}, {clip(first.statement)}: {failed[0].reason}.",
+            action=claims.remedy(status.whole),
+            at=first.at,
+            subjects=(first.item,),
+        )
+
+
 def _policy(status: Status) -> Iterator[Decision]:
     for missing, entries in closure.causes(status).items():
         names, policy = tuple(entry.item.id for entry in entries), status.project.settings.policy
@@ -121,9 +134,13 @@ def _stuck(status: Status) -> Iterator[Decision]:
         action = f"Read {last.diagnosis}, then change the approach, split the item or drop it."
         yield from _about(failing, "Three cycles running have ended in the same failure", action)
     elif failing:
-        regressed = any(failing[0].item.id in cycle.regressed for cycle in status.cycles[-1:])
-        title = "{items} fail{s} a check" + ", after a regression" * regressed
-        yield from _about(failing, title, claims.remedy(failing[0]))
+        regressed = set(last.regressed if last else ())
+        for wanted, title in (
+            (True, "{items} fail{s} a check, after a regression"),
+            (False, "{items} fail{s} a check"),
+        ):
+            if found := [entry for entry in failing if (entry.item.id in regressed) is wanted]:
+                yield from _about(found, title, claims.remedy(found[0]))
 
 
 def _questions(status: Status) -> Iterator[Decision]:
@@ -149,7 +166,7 @@ def _blocked(status: Status) -> Iterator[Decision]:
         roots = dict.fromkeys(name for item in blocked for name in status.by_id[item.id].blockers)
         yield Decision(
             title=f"{count(len(blocked), 'item')} {are(len(blocked))} blocked",
-            detail=f"{some(item.id for item in blocked)}. {clip(blocked[0].title)}",
+            detail=f"{some((f'{item.id} ({clip(item.title, 60)})' for item in blocked), 3)}.",
             action=f"Finish {some(roots)} first."
             if roots
             else "Remove what blocks it and change its status, or drop it.",
@@ -202,6 +219,8 @@ def next_action(status: Status) -> str:
         (e for e in (*live(status), status.whole) if e.waits_for_person and e.item.claim is not Claim.TODO), None
     ):
         return f"{unsigned.item.id} is {unsigned.verdict}: {unsigned.reason}. {claims.remedy(unsigned)}"
+    if any(one.verdict is Verdict.FAILED and one.fresh for one in status.whole.criteria):
+        return f"The goal as a whole fails: {status.whole.reason}. {claims.remedy(status.whole)}"
     if any(entry.verdict is Verdict.STALE for entry in live(status)) or any(c.due for c in status.whole.criteria):
         return "Run `goalloop cycle` to check the closed work against the files as they are now."
     if (stage := status.control.stage) and not any(one.startswith("close ") for one in stage.lacks):
@@ -214,9 +233,9 @@ def next_action(status: Status) -> str:
         return f"Nothing can start. Unblock {some(waiting)}, or drop what is no longer wanted."
     if paper := next((entry.item.id for entry in status.items if entry.on_paper), None):
         return f"{paper} is done on paper only. Run {command('verify', paper)}."
-    if gaps := packet(status).gaps:
-        return f"Every item is closed, but the goal is not complete. {gaps[0].message} {gaps[0].fix}"
-    return "Every item is closed and proven. Run `goalloop packet`."
+    if gap := next(gaps_of(status), None):
+        return f"Every item is closed, but the goal is not complete. {gap.message} {gap.fix}"
+    return f"{stops.all_closed(status)} Run `goalloop packet`."
 
 
 def _step_for(status: Status, entry: ItemStatus) -> str:

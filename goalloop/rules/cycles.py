@@ -169,6 +169,7 @@ def with_outlook(after: Status, cycle: Cycle) -> Cycle:
         cycle,
         next=tuple(unfinished) or first_workable(after),
         items=summary.items,
+        dropped=summary.dropped,
         claimed_done=summary.claimed_done,
         proven=summary.proven,
     )

@@ -18,7 +18,7 @@ KINDS = {
 def marks(status: Status) -> dict[str, str]:
     """`item:ID` has its claim, its verdict and a digest of its criteria."""
     found = {"goal": digest(status.project.goal.objective)[:8], "policy": status.project.settings.policy}
-    for entry in status.items:
+    for entry in (*status.items, *[status.whole] * bool(status.whole.criteria)):
         criteria = digest(*sorted(f"{one.criterion.key}{one.needs}" for one in entry.criteria))[:8]
         found[f"item:{entry.item.id}"] = f"{entry.item.claim} {entry.verdict} {criteria}"
     return found | {f"requirement:{entry.requirement.id}": "1" for entry in status.requirements}

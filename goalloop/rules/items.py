@@ -40,7 +40,7 @@ def _with_closure(entry: ItemStatus, found: Closure, *, misread: bool) -> ItemSt
     """Records that meet the policy are E2: more than a bare claim, and never enough."""
     if misread or not found.met or entry.verdict is not Verdict.UNVERIFIED:
         return replace(entry, closure=found)
-    reason = f"its records meet the {found.policy} policy, but {entry.reason}"
+    reason = f"its records meet the {found.policy} policy, but there is no proof ({entry.reason})"
     return replace(entry, closure=found, verdict=Verdict.WEAK, grade=Grade.E2, reason=reason, on_paper=True)
 
 

@@ -19,7 +19,7 @@ BASELINES = {
 
 
 def packet(status: Status) -> Packet:
-    control, gaps = status.control, tuple(_gaps(status))
+    control, gaps = status.control, tuple(gaps_of(status))
     criteria = [one for entry in (*live(status), status.whole) for one in entry.criteria]
     criteria += [
         entry.check for entry in status.requirements if entry.check and (entry.check.result or entry.check.statement)
@@ -51,6 +51,7 @@ def _facts(status: Status) -> dict[str, str]:
     facts = {
         "Date": f"{status.now:%Y-%m-%d %H:%M} UTC",
         "Commit": status.commit or "none",
+        "Not committed": some(status.uncommitted, 20),
         "Fingerprint": control.fingerprint,
         "Frozen": f"{freeze.started:%Y-%m-%d}, in run {freeze.id}"
         if freeze
@@ -65,7 +66,7 @@ def _facts(status: Status) -> dict[str, str]:
     return {name: text for name, text in facts.items() if text}
 
 
-def _gaps(status: Status) -> Iterator[Gap]:
+def gaps_of(status: Status) -> Iterator[Gap]:
     project, control = status.project, status.control
     for finding in status.findings:
         if (finding.severity is Severity.ERROR and finding.code != "unproven-done") or finding.code == "red-decision":
@@ -103,7 +104,8 @@ def _gaps(status: Status) -> Iterator[Gap]:
                 f"To open it: {gate.reason}.",
             )
     if left := [entry.stage for entry in control.stages if not entry.ended]:
-        message = f"Stage {some((stage.number for stage in left), 9)} has not ended."
+        numbers = some((stage.number for stage in left), 9)
+        message = f"Stages {numbers} have not ended." if len(left) > 1 else f"Stage {numbers} has not ended."
         yield Gap("stage", left[0].at, message, "`goalloop status` says what the current stage lacks.")
     elif control.stages and (
         lacks := [one for one in control.stages[-1].lacks if not one.startswith(("open the", "close "))]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from goalloop.model.bank import SEMANTIC, WANTED
-from goalloop.model.base import Claim, Stop
+from goalloop.model.base import Claim, Stop, Verdict
 from goalloop.model.control import Opening
 from goalloop.model.records import Cycle, Result
 from goalloop.model.status import ItemStatus, Status
@@ -82,13 +82,27 @@ def stop(status: Status, cycle: Cycle, left: Sequence[ItemStatus]) -> tuple[Stop
     if left:
         return _held_up(status, left)
     if cycle.closed:
-        return Stop.CHECKPOINT, f"{some(cycle.closed)} {are(len(cycle.closed))} proven and closed."
+        return Stop.CHECKPOINT, _closed(status, cycle.closed)
     if cycle.deferred:
         return Stop.BUDGET, f"Time ran out with {count(len(cycle.deferred), 'closed item')} still to check again."
     live = [entry for entry in status.items if entry.item.claim is not Claim.DROPPED]
     if unfinished := [e.item.id for e in live if e.item.claim is not Claim.DONE or not e.verdict.closes]:
         return Stop.BLOCKED, f"Nothing can start, and {some(unfinished)} {are(len(unfinished))} not closed and proven."
-    return Stop.NOTHING_TO_DO, "Every item is closed and proven." if status.items else "The backlog has no items."
+    return Stop.NOTHING_TO_DO, all_closed(status) if status.items else "The backlog has no items."
+
+
+def all_closed(status: Status) -> str:
+    waived = status.summary.waived
+    return (
+        f"Every item is closed, with {waived:,} waived and not proven."
+        if waived
+        else "Every item is closed and proven."
+    )
+
+
+def _closed(status: Status, names: Sequence[str]) -> str:
+    kinds = {kind: [name for name in names if status.by_id[name].verdict is kind] for kind in Verdict}
+    return " ".join(f"{some(ids)} {are(len(ids))} {kind} and closed." for kind, ids in reversed(kinds.items()) if ids)
 
 
 def _failed(earlier: Sequence[Cycle], cycle: Cycle) -> tuple[Stop, str]:

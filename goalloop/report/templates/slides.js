@@ -210,6 +210,12 @@ addEventListener("load", () => {
   for (const sheet of document.styleSheets) {
     for (const rule of sheet.cssRules) if (rule.media?.mediaText.includes("width")) rule.media.mediaText = "not all";
   }
+  // A slide cannot be unfolded, and hundreds of bare ids would tell a room nothing.
+  for (const folded of main.querySelectorAll("details.gl-note")) {
+    const note = Object.assign(document.createElement("p"), { className: "gl-note" });
+    note.textContent = `${folded.firstChild.textContent}, listed on the page`;
+    folded.replaceWith(note);
+  }
   for (const details of main.querySelectorAll("details")) details.open = true;
   document.head.append(...main.querySelectorAll("style"));
   document.documentElement.classList.add("deck");
