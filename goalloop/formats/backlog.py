@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from goalloop.formats import criteria, inline, values
-from goalloop.formats.markdown import Entry, Markdown, Table, set_box, set_cell
+from goalloop.formats.markdown import PASTED, Entry, Markdown, Table, is_divider, set_box, set_cell
 from goalloop.formats.text import Document
 from goalloop.model.base import Claim, Finding, Row, error, warning
 from goalloop.model.work import Criterion, Item
@@ -12,6 +12,7 @@ from goalloop.model.work import Criterion, Item
 _ID = ("id", "itemid", "taskid", "key", "#", "no")
 _STATUS = ("status", "state")
 _TITLE = ("title", "name", "task", "item", "summary", "description")
+_CSV = re.compile(r'(?=(?:.*[,;])?"?id"?(?:[,;]|$))(?:.*[,;])?"?status"?(?:[,;]|$)', re.I)
 _LEADING_ID = re.compile(r"[*_`\[]*([A-Za-z]{1,10}[-_]?\d+[\w.-]*?)[*_`\]]*(?:[:.]|\s[-–—])?[*_]*\s+(.*)")
 
 
@@ -22,6 +23,10 @@ def read_backlog(page: Markdown, findings: list[Finding]) -> list[Item]:
             at = page.document.at(table.line)
             fix = "Add an `id` column, and give each row an id such as B001."
             findings.append(error(at, "This table has no id column, so it is not read.", fix=fix, code="bad-record"))
+    with_commas = {} if tables else {n: set(_STATUS) for n, line in page.visible.items() if _CSV.match(line)}
+    for index, names in (page.pasted | with_commas).items():
+        report = error if names & set(_STATUS) else warning
+        findings.append(report(page.document.at(index), PASTED[0], fix=PASTED[1], code="bad-record"))
     if not tables:
         for entry in (entry for entry in page.entries if entry.box is None and not entry.children):
             message, at = "This bullet has no checkbox, so it is no item.", page.document.at(entry.line)
@@ -73,7 +78,7 @@ def _from_row(row: Row, table: Table, findings: list[Finding]) -> Item | None:
         depends_on=values.ids(row.get("dependson", "dependencies", "depends", "deps", "blockedby")),
         reqs=values.ids(row.get("reqs", "req", "requirements")),
         profile=row.get("profile"),
-        priority=inline.plain(row.get("priority")).upper(),
+        priority=inline.undecorated(row.get("priority")).upper(),
         stage=int(stage[0]) if stage else None,
         grade=grade,
     )
@@ -133,10 +138,11 @@ def with_columns(document: Document, names: tuple[str, ...]) -> Document:
     """The backlog with those of these columns that it lacks, empty."""
     for table in _tables(Markdown(document)):
         new = [name for name in names if name not in table.columns]
-        endings = {table.line: "".join(f" {name} |" for name in new), table.line + 1: "---|" * len(new)}
-        for index, ending in (
-            (endings | {row.at.line - 1: "  |" * len(new) for row in table.rows}).items() if new else ()
-        ):
+        head = range(table.top, min(table.line + 2, len(document.lines)))
+        endings = dict.fromkeys((table.top, *(row.at.line - 1 for row in table.rows)), "  |" * len(new))
+        endings |= {index: "---|" * len(new) for index in head if is_divider(document.lines[index])}
+        endings[table.line] = "".join(f" {name} |" for name in new)
+        for index, ending in endings.items() if new else ():
             line = document.lines[index].rstrip()
             document = document.splice(index, index + 1, [line + " |" * (not line.endswith("|")) + ending])
     return document

@@ -177,7 +177,7 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
         if this and (pair := split_field(text)) and pair[0] == "gates":
             at = page.document.at(line)
             found[this.id] = requirements.with_check(requirements.pinned(found[this.id], pair[1], at, findings))
-        elif "REQ-" in text and (match := _REQUIREMENT.match(inline.plain(text))):
+        elif "REQ-" in text and (match := _REQUIREMENT.match(inline.undecorated(text))):
             this = Requirement(id=match[1], title=match[2], at=page.document.at(line))
             first = found.setdefault(this.id, this)
             # In another section, the same id starts a remark on the requirement and not a second one.
@@ -187,9 +187,10 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
                 message = f"The id {this.id} is already used at {first.at}."
                 findings.append(error(this.at, message, fix="Give one of the two another id.", code="repeated-id"))
     for row in page.rows("req"):
-        for name in values.ids(row.get("req")):
+        for name in values.ids(row.get("req").replace("req-", "REQ-").replace("Req-", "REQ-")):
             if name.startswith("REQ-"):
                 defined = found.get(name) or Requirement(id=name, title="", at=row.at)
-                claim = inline.plain(row.get("lifecycle", "status")).lower()
+                said = row.get("lifecycle", "status")
+                claim = (re.sub(r"^\W+|[^\w)]+$", "", inline.plain(said)) or said).lower()
                 found[name] = replace(defined, claim=claim, claimed_at=row.at)
     return list(found.values())

@@ -61,7 +61,7 @@ def _labels(page: Markdown) -> list[int]:
     return [
         index
         for index, line in page.visible.items()
-        if re.fullmatch(r"(?:\*\*|\w)[^:]*(?::\**|\*\*)\s*", line) and not line[0].isdigit()
+        if re.fullmatch(r"(?:\*\*|\w)[^:]*(?::[*_]*|\*\*|__)\s*", line) and not line[0].isdigit()
     ]
 
 

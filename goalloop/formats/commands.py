@@ -1,6 +1,7 @@
 """Which code spans of a criterion are commands to run. A span that is only mentioned is never run."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ _UNSAFE = re.compile(
     r"\b(?:rm|sudo|dd)\s|\b(?:npm|cargo|poetry|uv)\s+publish|\bgh\s+\w+\s+(?:merge|close|delete)|"
     r"\b(?:terraform|kubectl|helm|docker)\s+(?:apply|destroy|delete|uninstall|push)|\s-delete\b"
 )
+
+_TYPESET = re.compile(r"(?<![^\s=])(?:[“”„‘’]|[–—−](?=-?[A-Za-z]))|[\xa0\u202f\u200b\u2011]")
 
 _PLAIN = re.compile(r"[^\s`\0\\:][^`\0\\:]*")
 _MARKER = re.compile(
@@ -176,6 +179,11 @@ def _read_steps(statement: str, text: str, prose: str, at: dict[int, Span], firs
         span = _following(prose, reading, at, marked=marked)
     if not all(step.command for step in steps):
         return Commands(statement)
+    # To the shell these are letters: `grep -c “x” f` prints 0 whatever the file holds.
+    for step in (step for step in steps if not step.command.isascii()):
+        if odd := _TYPESET.search(_QUOTED.sub("_", step.command)):
+            sign = unicodedata.name(odd[0]).lower()
+            return Commands(statement, tuple(steps), f"the {sign} in its command (retype it, or put it in quotes)")
     rest = prose[reading.end :]
     understood = _HOW.fullmatch(rest) or expectation.is_remark(rest)
     unclear = text[reading.end :].replace("\0", "[a fenced block]").strip(" ,;")

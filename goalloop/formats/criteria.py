@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -16,6 +17,7 @@ from goalloop.model.work import Criterion, Method, Step
 
 MAX_LENGTH = 10_000
 
+_STRAIGHT = str.maketrans("“”‘’", "\"\"''")
 _MANUAL = re.compile(r"[`*_]*\\?\[\s*manual\s*\\?\][`*_]*:?", re.I)
 _LABEL = re.compile(r"[*_]*AC[- ]?\d+\w*(?:\s*\([^()]*\))?[*_]*\s*[:.—–][*_]*\s*", re.I)
 _VERIFY = ("verify", "verifiedby", "verification", "measuredby", "command", "run")
@@ -86,7 +88,12 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
     # Emphasis that closed just before "verified by" was cut off with it.
     statement = inline.plain(statement + "**" * (statement.count("**") % 2 and " **" in f" {statement}"))
     words = statement.replace("*", "").replace("_", "").rstrip(".,;: ")
-    parts = [item, words, *sorted(fields.get("inputs", ())), "manual" if "manual" in fields else ""]
+    parts = [
+        item,
+        words if words.isascii() else _as_typed(words),
+        *sorted(fields.get("inputs", ())),
+        "manual" if "manual" in fields else "",
+    ]
     for step in steps:
         parts.append(step.command)
         parts += [f"{expect.kind}{expect.compare}{expect.value}" for expect in step.expects] if step.expects else ()
@@ -103,6 +110,11 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
         doubt=doubt,
         **fields,
     )
+
+
+def _as_typed(words: str) -> str:
+    """Without what an editor changes unasked: curly quotes, and how accents are stored."""
+    return unicodedata.normalize("NFC", words).translate(_STRAIGHT)
 
 
 def _without_manual(text: str, fields: dict[str, Any]) -> str:
@@ -132,7 +144,7 @@ def _inverted(text: str, steps: tuple[Step, ...]) -> str:
 
 def to_judge(subject: str, text: str, at: Location) -> Criterion:
     """Any words as a G2 criterion. Nothing in them is taken for a command or a tag."""
-    key = hashlib.sha256(f"{subject}\0{inline.plain(text)}".encode(errors="replace")).hexdigest()[:20]
+    key = hashlib.sha256(f"{subject}\0{_as_typed(inline.plain(text))}".encode(errors="replace")).hexdigest()[:20]
     return Criterion(id=subject, key=key, item=subject, text=text, statement=text, at=at, method=Method.G2)
 
 

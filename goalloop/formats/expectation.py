@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from goalloop.formats import inline
 from goalloop.model.work import Expect, Expectation
 
 _VERB = r"(?:print|output|return|report|show|display|give|yield|produce|emit|find|list)(?:s|ing|ting)?"
@@ -94,7 +95,7 @@ def _amount(match: re.Match[str], code: _Code) -> Expectation | None:
 
 
 def _text(match: re.Match[str], code: _Code) -> Expectation | None:
-    text = (match[1] or code(match.start(2))).strip()
+    text = (inline.unescaped(match[1]) if match[1] else code(match.start(2))).strip()
     return Expectation(Expect.TEXT, text) if text else None
 
 

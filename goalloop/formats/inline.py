@@ -10,8 +10,19 @@ _TICKS = re.compile(r"`+")
 _MARKUP = re.compile(r"[`*_~\[\\]")
 _BAR = re.compile(r"(?<!\\)\|")
 _LINK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(([^()\s]*)\)")
-_EMPHASIS = re.compile(r"(?<![\w*/\\])(\*{1,3}|~~|__(?!\w+__\.))(?=[^\s*/.])([^*]{1,500}?)(?<=\S)\1(?![\w*/])")
+_WIKILINK = re.compile(r"\[\[(?:[^\[\]|]+\|)?(\w[^\[\]|]*)\]\]")
+_EMPHASIS = re.compile(
+    r"(?<![\w*/\\])(\*{1,3}|~~|__(?!\w+__\.)|_(?!_|\w+_\.\w))(?=[^\s*/.])([^*]{1,500}?)(?<=\S)\1(?![\w*/])"
+)
 _ESCAPED = re.compile(r"\\([!-/:-@\[-`{-~])")
+
+_UNSEEN = "\u200b\u2060\ufeff\xad\u200e\u200f"
+_LOOKALIKES = str.maketrans("\xa0\u2002\u2003\u2007\u2009\u202f\u3000\u2010\u2011", "       --", _UNSEEN)
+_BULLETS = "•·◦▪▫‣●○■\uf0a7\uf0b7"  # the last two are Word's, from its symbol fonts
+_BALLOTS = {"☐": "[ ] ", "☑": "[x] ", "☒": "[x] "}
+_ODD = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}{_BULLETS}☐☑☒]")
+_ODD_START = re.compile(rf"^([\s>]*)(?:[{_BULLETS}](?=\s))?((?:[-*+]|\d+[.)])?\s*)(?:([☐☑☒])\ufe0f?\s*)?")
+_MARGIN = " \t\xa0>" + _UNSEEN
 
 name = key_of
 
@@ -65,6 +76,29 @@ def outside_spans(text: str, spans: list[Span]) -> str:
     return "".join(parts) + text[position:]
 
 
+def tidy(line: str) -> str:
+    """A line from a word processor or a web page, with the usual spaces, hyphens, bullet and box. Code is kept."""
+    if line.isascii() or not _ODD.search(line):
+        return line
+    parts, position = [], 0
+    for span in code_spans(line):
+        parts += [line[position : span.start].translate(_LOOKALIKES), line[span.start : span.end]]
+        position = span.end
+    line = "".join(parts) + line[position:].translate(_LOOKALIKES)
+    return _ODD_START.sub(lambda m: m[1] + "-" * (m.end(1) < m.start(2)) + m[2] + _BALLOTS.get(m[3], ""), line, count=1)
+
+
+def unescaped(text: str) -> str:
+    """Without the backslashes that formatters put before `_`, `*` and other signs."""
+    return _ESCAPED.sub(r"\1", text) if "\\" in text else text
+
+
+def undecorated(text: str) -> str:
+    """A heading's words without the emoji or signs in front of them."""
+    words = plain(text)
+    return words if words[:1].isalnum() else re.sub(r"^[^\w\[(]+", "", words)
+
+
 def without_comments(line: str, filler: str = "") -> str:
     """With a `filler` for each character of a comment, everything else keeps its position."""
     prose = outside_spans(line, code_spans(line))
@@ -86,7 +120,7 @@ def cell_bounds(line: str, width: int = 0) -> list[tuple[int, int]]:
 def _between_bars(line: str) -> list[tuple[int, int]]:
     bars = [-1, *(match.start() for match in _BAR.finditer(line)), len(line)]
     bounds = [(bars[n] + 1, bars[n + 1]) for n in range(len(bars) - 1)]
-    if len(bounds) > 1 and not line[: bounds[0][1]].strip():
+    if len(bounds) > 1 and not line[: bounds[0][1]].strip(_MARGIN).strip():
         del bounds[0]
     if len(bounds) > 1 and not line[bounds[-1][0] :].strip():
         del bounds[-1]
@@ -109,7 +143,8 @@ def plain(text: str) -> str:
         parts += [text[position : span.start], re.sub(r"([*_~\[\\])", r"\\\1", span.code)]
         position = span.end
     text = _LINK.sub(r"\1", "".join(parts) + text[position:])
-    return " ".join(_ESCAPED.sub(r"\1", _EMPHASIS.sub(r"\2", text)).split())
+    text = _WIKILINK.sub(r"\1", text) if "[[" in text else text
+    return " ".join(unescaped(_EMPHASIS.sub(r"\2", text)).split())
 
 
 def links(text: str) -> list[str]:

@@ -1,11 +1,12 @@
 """The loop's other files: the goal, the state, oracles, questions and requirement coverage."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 from goalloop.formats import blocks, inline, values
 from goalloop.formats.markdown import Markdown
-from goalloop.model.base import Location, Row
+from goalloop.model.base import Claim, Finding, Location, Row, error
 from goalloop.model.project import Goal, Oracle, Question, State
 from goalloop.model.words import digest
 from goalloop.model.work import Requirement
@@ -18,8 +19,8 @@ _ORACLE_PARTS = {
     "evidence path": ("evidencepath", "evidence"),
     "independence": ("independence", "independencelevel"),
 }
-_LANES = {"red": "approve", "yellow": "propose", "green": "auto"}
-_SETTLED = ("answered", "approved", "resolved", "closed", "done", "decided", "rejected", "dropped", "withdrawn")
+_LANES = {"red": {"approve", "🔴", "🟥"}, "yellow": {"propose", "amber", "🟡", "🟨"}, "green": {"auto", "🟢", "🟩"}}
+_SETTLED = re.compile("answered|approved|resolved|closed|done|complete|decided|rejected|dropped|withdrawn|cancel")
 
 
 def _words(section: Markdown) -> str:
@@ -111,7 +112,8 @@ def read_oracles(page: Markdown) -> Iterator[Oracle]:
 
 def digest_of(page: Markdown) -> str:
     """Of its words, so that rewrapping, ticking or restyling them is no change."""
-    text = re.sub(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+(?:\[.\])?", " ", page.document.text)
+    text = unicodedata.normalize("NFC", page.document.text)
+    text = re.sub(r"(?m)^\s*(?:[-*+]|\d+[.)])\s+(?:\[.\])?|^={3,}\s*$", " ", text)
     return digest(*re.findall(r"\w+|[<>=%!]", re.sub(r"(?<!\w)_+|_+(?!\w)", " ", text)))
 
 
@@ -120,28 +122,33 @@ def read_red_decisions(page: Markdown) -> Iterator[Question]:
     for number, entry in enumerate(page.section("decisions").entries, 1):
         text = inline.plain(entry.text)
         if re.match(r"(?i)\W*red\b\W*[:\])(,—–-]", text) and (
-            entry.box == " " or re.search(r"(?i)\b(?:open|pending|awaiting|waiting)\b", text)
+            (entry.box is not None and not entry.ticked)
+            or re.search(r"(?i)\b(?:open|pending|awaiting|waiting)\b", text)
         ):
             yield Question(id=f"state.md#{number}", text=text, at=page.document.at(entry.line), open=True, lane="red")
 
 
-def read_questions(page: Markdown) -> Iterator[Question]:
+def read_questions(page: Markdown, findings: list[Finding] | None = None) -> Iterator[Question]:
     rows = page.rows("question")
     for number, row in enumerate(rows, 1):
         answer = row.get("answerorassumption", "answer")
-        status = inline.name(row.get("status"))
-        words = re.findall(r"[a-z]+", f"{row.get('lane')} {row.get('authority')}".lower())
-        lane = next((lane for lane, authority in _LANES.items() if lane in words or authority in words), "")
+        words = set(re.findall(r"[a-z]+|\W", f"{row.get('lane')} {row.get('authority')}".lower()))
+        lane = next((lane for lane, others in _LANES.items() if words & {lane, *others}), "")
+        is_open = _is_open(row.get("status"), answer, lane)
+        expiry = values.day(typed) if (typed := row.get("expiry", "expires")) else None
+        if findings is not None and is_open and not expiry and re.search(r"\d", typed):
+            message = f"The expiry `{typed}` is no date, or can be read as more than one."
+            findings.append(error(row.at, message, fix="Write it as YYYY-MM-DD.", code="bad-record"))
         if row.get("question"):
             yield Question(
                 id=inline.plain(row.get("id")) or f"Q{number}",
                 text=inline.plain(row.get("question")),
                 at=row.at,
-                open=_is_open(status, answer, lane),
+                open=is_open,
                 answer=answer,
                 lane=lane,
                 capability=row.get("capability"),
-                expiry=values.day(row.get("expiry", "expires")),
+                expiry=expiry,
                 reversal_cost="" if values.is_unfilled(row.get("reversalcost")) else row.get("reversalcost"),
             )
     for number, entry in enumerate(() if rows else page.entries, 1):
@@ -154,17 +161,25 @@ def read_questions(page: Markdown) -> Iterator[Question]:
 
 def _is_open(status: str, answer: str, lane: str) -> bool:
     """An assumption stays open whoever approved it, since it can expire."""
-    assumed = lane == "yellow" and "assum" in status
-    return assumed or not status.startswith(_SETTLED) if status else not answer
+    if word := inline.name(status):
+        return (lane == "yellow" and "assum" in word) or not _SETTLED.match(word)
+    if status.strip("-–— "):
+        return values.claim(status) is not Claim.DONE
+    return values.is_unfilled(answer)
+
+
+def read_topics(page: Markdown) -> Iterator[Row]:
+    """The rows of requirement-coverage.md, in which `Done` and the like are `answered`."""
+    for row in page.rows("id", "priority"):
+        done = values.claim(row.get("status")) is Claim.DONE
+        yield Row(row.at, {**row.cells, "id": inline.plain(row.get("id"))} | ({"status": "answered"} if done else {}))
 
 
 def read_coverage(page: Markdown) -> Iterator[Requirement]:
-    for row in page.rows("id", "priority"):
-        if re.match(r"P[01]\b", inline.plain(row.get("priority")).upper()) and row.get("id"):
+    for row in read_topics(page):
+        if re.match(r"P[01]\b", inline.undecorated(row.get("priority")).upper()) and row.get("id"):
             title = inline.plain(row.get("question", "area"))
-            yield Requirement(
-                id=inline.plain(row.get("id")), title=title, at=row.at, claim=row.get("status"), is_topic=True
-            )
+            yield Requirement(id=row.get("id"), title=title, at=row.at, claim=row.get("status"), is_topic=True)
 
 
 def read_typed_cycles(page: Markdown) -> tuple[Row, ...]:

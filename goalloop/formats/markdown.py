@@ -14,6 +14,10 @@ from goalloop.formats.text import Document, UnreadableError
 from goalloop.model.base import Row
 
 MAX_DEPTH = 32
+PASTED = (
+    "This table is not written in Markdown, so it is not read.",
+    "Put `|` between its cells, and a row of `|---|` under the first.",
+)
 
 CONFLICT = re.compile(r"(<{7}|>{7}|\|{7})(?: .*)?$|={7}$")
 _SPECIAL = frozenset("`~<>|=")
@@ -22,12 +26,14 @@ _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+|$|(?<=##)(?=\w))(.*)")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})[ \t]*$")
 _RULE = re.compile(r" {0,3}([-*_])(?:[ \t]*\1){2,}[ \t]*$")
 _ENTRY = re.compile(
-    r"(?P<indent>[ \t\xa0>]*)(?:(?:[-*+•–]|\d{1,9}[.)])(?:[ \t\xa0]+|$|(?=\[.?\] ))|(?=\[[ xX]\] ))"
-    r"(?:\[(?P<box>[ \xa0xX~/✓✔-]?)\](?!\()[ \t\xa0]*)?(?P<text>.*)"
+    r"(?P<indent>[ \t\xa0>]*)(?:(?:[-*+•–]|\d{1,9}[.)])(?:[ \t\xa0]+|$|(?=\[.?\] ))|(?=\[[ xX]\] )|o\t)"
+    r"(?:\\?\[(?P<box>[ \xa0xX~/✓✔<>!?-]?|  | [xX] ?|[xX] )\\?\](?!\()[ \t\xa0]*)?(?P<text>.*)"
 )
+_BOX = re.compile(r"(?<=\[)[^\]\\]*|[☐☑☒]")
 _LAST_WORD = re.compile(r"[ \t]{2,}\d+\.$")  # a wrapped sentence that ends in a number, and no list item
-_LABEL = re.compile(r"\*\*[^*]+(?::\*\*|\*\*:)|\*\*[^*]+\*\*\s*$")
-_DIVIDER = re.compile(r"[ \t|:]*[-–—][-–— \t|:]*$")
+_LABEL = re.compile(r"(\*\*|__)[^*]+(?::\1|\1:|\1\s*$)")
+_DIVIDER = re.compile(r"[ \t>|:]*[-–—][-–— \t|:]*$")
+_PADDING = re.compile(r"^(?:&nbsp;|<br ?/?>|\s)+|(?<!\s)\s*(?:&nbsp;|<br ?/?>)$", re.I)
 _FIELD = re.compile(r"[*_`]*([^\W\d_][\w /-]{0,40}?)[*_`]*\s*[:：](?:\*\*|__)?(?!//)\s*(.*)")
 
 
@@ -52,7 +58,7 @@ class Entry:
 
     @property
     def ticked(self) -> bool:
-        return self.box in ("x", "X", "✓", "✔")
+        return self.box in ("x", "X", "✓", "✔", " x", " X", "x ", "X ", " x ", " X ")
 
     def walk(self) -> Iterator["Entry"]:
         yield self
@@ -62,7 +68,8 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    line: int
+    line: int  # of the row that names the columns
+    top: int  # of its first row, which may be a title
     columns: tuple[str, ...]
     rows: tuple[Row, ...]  # without rows of empty cells
     ragged: tuple[Row, ...]  # those with more filled cells than there are columns
@@ -93,6 +100,8 @@ class Markdown:
         index = self.start or self._after_front_matter()
         while index < self.stop:
             line = lines[index]
+            if not line.isascii():
+                line = inline.tidy(line)
             first = line.lstrip()[:1]
             if first not in _SPECIAL and "<!--" not in line:
                 self.visible[index] = line
@@ -143,7 +152,8 @@ class Markdown:
         for index, line in self.visible.items():
             if "#" in line[:4] and (match := _HEADING.match(line)):
                 text = match[2].strip()
-                found.append((index, len(match[1]), re.sub(r"(?<!\S)#+$", "", text).rstrip() if "#" in text else text))
+                text = re.sub(r"(?<!\S)(?:#+|\{#[\w-]+\})$", "", text).rstrip() if "#" in text else text
+                found.append((index, len(match[1]), text))
             elif line[:1] in ("=", "-") and _UNDERLINE.match(line) and self._is_lone_text(index - 1):
                 found.append((index - 1, 1 if line[0] == "=" else 2, self.visible[index - 1].strip()))
         ends = [self.stop] * 7
@@ -172,7 +182,7 @@ class Markdown:
         return self.under(heading) if heading else Markdown(self.document, self.stop, self.stop)
 
     def under(self, heading: Heading) -> "Markdown":
-        underlined = not self.document.lines[heading.line].lstrip().startswith("#")
+        underlined = not self.visible[heading.line].lstrip().startswith("#")
         return Markdown(self.document, heading.line + 1 + underlined, heading.end)
 
     @property
@@ -255,11 +265,11 @@ class Markdown:
             elif "|" in (below := self.visible.get(index + 1, "")) and _DIVIDER.match(below) and gap:
                 groups.append([index])
                 gap = 0
-            elif gap == 0 or (gap == 1 and line.lstrip().startswith("|")):
+            elif gap == 0 or (gap == 1 and line.lstrip(" \t>").startswith("|")):
                 # A row after a blank line is still a row: people add them so.
                 groups[-1].append(index)
                 gap = 0
-            elif line.lstrip().startswith("|"):
+            elif line.lstrip(" \t>").startswith("|"):
                 groups.append([index])
                 gap = 0
             else:
@@ -268,11 +278,13 @@ class Markdown:
         return [self._table(group) for group in groups]
 
     def _table(self, group: list[int]) -> Table:
-        columns = tuple(inline.name(cell) or cell for cell in inline.cells(self.visible[group[0]]))
+        top, group = group[0], group[self._title_rows(group) :]
+        header = _cells(self.visible[group[0]])
+        columns = tuple(inline.name(cell) or cell for cell in header)
         rows, ragged, repeats = [], [], len(set(columns)) < len(columns)
         for index in group[1:]:
-            values = inline.cells(self.visible[index], len(columns))
-            if any(values) and any(inline.name(v) != c for c, v in zip(columns, values, strict=False)):
+            values = _cells(self.visible[index], len(columns))
+            if any(values) and (inline.name(values[0]) != columns[0] or not _is_header(values, columns)):
                 # Of two columns with one name the first counts, as it does for `set_cell`.
                 pairs = (
                     ((c, values[columns.index(c)]) for c in columns[: len(values)])
@@ -282,11 +294,53 @@ class Markdown:
                 rows.append(Row(self.document.at(index), dict(pairs)))
                 if any(values[len(columns) :]):
                     ragged.append(rows[-1])
-        return Table(group[0], columns, tuple(rows), tuple(ragged))
+        return Table(group[0], top, columns, tuple(rows), tuple(ragged))
+
+    def _title_rows(self, group: list[int]) -> int:
+        """How many rows stand above the columns' names. A pasted sheet often starts with a title or an empty row."""
+        first = _cells(self.visible[group[0]])
+        is_title = len(first) > 1 and not any(first[1:])
+        for number, index in enumerate(group[1:4], 1):
+            named = is_title or ("|" in (below := self.visible.get(index + 1, "")) and _DIVIDER.match(below))
+            if named and sum(map(bool, _cells(self.visible[index]))) > max(sum(map(bool, first)), 1):
+                return number
+        return 0
 
     def rows(self, *columns: str) -> list[Row]:
         """The rows of every table that has all of these columns."""
+        for index, names in self.pasted.items():
+            if columns and set(columns) <= names:
+                raise UnreadableError(self.document.at(index), *PASTED)
         return [row for table in self.tables if set(columns) <= set(table.columns) for row in table.rows]
+
+    @cached_property
+    def pasted(self) -> dict[int, set[str]]:
+        """Where each table of tabs or HTML starts, with the names in its first row."""
+        found = {}
+        for index in [n for n, line in self.visible.items() if "\t" in line or "<t" in line]:
+            line = self.visible[index].strip()
+            if line.startswith("<table"):
+                row = " ".join(self.visible.get(n, "") for n in range(index, index + 100)).partition("</tr>")[0]
+                found[index] = set(map(inline.name, re.split(r"<[^<>]*>", row)))
+            elif "|" in line or ":\t" in line or line.startswith("#") or _ENTRY.match(line):
+                continue
+            elif "\t" in line and "\t" not in self.visible.get(index - 1, "").strip():
+                found[index] = set(map(inline.name, line.split("\t")))
+        return found
+
+
+def _cells(line: str, width: int = 0) -> list[str]:
+    """A row's cells, without the HTML that editors pad them with."""
+    cells = inline.cells(line, width)
+    return [_PADDING.sub("", cell) for cell in cells] if "&" in line or "<" in line else cells
+
+
+def _is_header(cells: list[str], columns: tuple[str, ...]) -> bool:
+    return all(inline.name(cell) == column for column, cell in zip(columns, cells, strict=False))
+
+
+def is_divider(line: str) -> bool:
+    return bool(_DIVIDER.match(inline.tidy(line)))
 
 
 def _continue(nest: list[Entry], index: int, line: str) -> None:
@@ -321,8 +375,9 @@ def set_cell(document: Document, table: Table, line: int, column: str, value: st
 
 def set_box(document: Document, line: int, ticked: bool) -> Document:
     text = document.lines[line]
-    match = _ENTRY.match(inline.without_comments(text, " "))
-    if not match or match["box"] is None:
+    shown = inline.without_comments(text, " ")
+    match = _ENTRY.match(inline.tidy(shown))
+    if not match or match["box"] is None or not (box := _BOX.search(shown)):
         return document
-    start, end = match.span("box")
-    return document.splice(line, line + 1, [text[:start] + ("x" if ticked else " ") + text[end:]])
+    mark = ("☐☑" if box[0] in ("☐", "☑", "☒") else " x")[ticked]
+    return document.splice(line, line + 1, [text[: box.start()] + mark + text[box.end() :]])

@@ -6,7 +6,7 @@ made: CommonMark's, and one in which fences nest. A line that both hide is quote
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from goalloop.formats import inline
 from goalloop.formats.markdown import Markdown
@@ -53,6 +53,20 @@ class Listing:
     kind: str
     label: int
     stop: int
+
+
+def usual(document: Document) -> Document:
+    """The plan line for line, with its headings, labels and bullets in the form that the patterns here expect."""
+    page, lines = Markdown(document), list(document.lines)
+    for index in page.visible:
+        line = lines[index] if lines[index].isascii() else inline.tidy(lines[index])
+        lines[index] = re.sub(r"^((?:[-*+] )?)__([^_]+)__", r"\1**\2**", line) if "__" in line else line
+    for heading in page.headings:
+        if lines[heading.line].lstrip().startswith("#"):
+            lines[heading.line] = lines[heading.line].lstrip()
+        elif heading.level == 2 and page.visible[heading.line] == lines[heading.line]:
+            lines[heading.line : heading.line + 2] = f"## {heading.text}", ""
+    return replace(document, lines=lines)
 
 
 def _nested(document: Document, start: int, stop: int) -> set[int]:

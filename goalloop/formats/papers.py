@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from goalloop.formats import inline, questioning, trail, values
+from goalloop.formats import inline, loop, questioning, trail, values
 from goalloop.formats.markdown import Markdown
-from goalloop.model.base import Claim, Finding, Grade, error
+from goalloop.model.base import Claim, Finding, Grade, Row, error
 from goalloop.model.control import DecisionRecord, Papers, Section, Stage
 
 T = TypeVar("T")
@@ -26,12 +26,15 @@ class Reader(Protocol):
         """Reads one file, as empty if it is missing or cannot be read."""
 
 
+def _plain(row: Row) -> Row:
+    """The rules compare cells, and the executor's name in bold is still the executor's."""
+    return Row(row.at, {name: inline.plain(cell) for name, cell in row.cells.items()})
+
+
 def sections(page: Markdown) -> Iterator[Section]:
     for heading in page.headings:
         body = page.under(heading)
-        rows = tuple(
-            row for table in body.tables for row in table.rows if not all(map(values.is_unfilled, row.cells.values()))
-        )
+        rows = tuple(_plain(row) for row in body.rows() if not all(map(values.is_unfilled, row.cells.values())))
         fields = {name: value for name, value in body.fields().cells.items() if not values.is_unfilled(value)}
         # A bare `Key:`, a heading and a table's header are the form, and not an answer.
         prose = [
@@ -97,8 +100,8 @@ def read_papers(folder: Path, scale: int, reader: Reader, findings: list[Finding
     designs = [*each(_ARCHITECTURE), *each(_RECORDS), "docs/architecture.md"]
     return Papers(
         sections={inline.name(one.title): one for one in reversed(forms)},
-        topics=page("requirement-coverage.md", lambda p: tuple(p.rows("id", "priority"))),
-        rounds=page("requirement-coverage.md", lambda p: tuple(p.rows("round", "newp0"))),
+        topics=page("requirement-coverage.md", lambda p: tuple(loop.read_topics(p))),
+        rounds=page("requirement-coverage.md", lambda p: tuple(map(_plain, p.rows("round", "newp0")))),
         stages=tuple(page("stage-plan.md", lambda p: _stages(p, findings))),
         architecture=tuple(one for path in designs for one in page(path, lambda p: list(sections(p))) if one.text),
         records=tuple(page(path, _record) for path in each(_RECORDS)),

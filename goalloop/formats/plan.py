@@ -17,6 +17,7 @@ MOST_IN_RANGE = 200
 
 _LEAD = r" {0,3}(?:[-*+]\s+|#{1,6}\s+)?[*_]*"
 _DEPENDS = re.compile(rf"{_LEAD}(?:depends[ _]on|dependencies|blocked by)[*_]*\s*:[*_]*\s*(.*)", re.I)
+_BULLET = re.compile(r"(\s*(?:[-*+]|\d+([.)])))\s+(?!\[.\](?!\s+[Tt]ask\b))(.*)")
 _BINDS = re.compile(r"verified by|^\W*\[MANUAL\]", re.I)
 _MENTIONED = re.compile(
     r"(?:^\W*|\|\W*|^\W*parallelizable\b.*?|^#.*\()depends (?:only )?on[*_]*:?[*_]*\s+(tasks?\b[^()]*)", re.I
@@ -42,6 +43,7 @@ def read_plan(document: Document) -> Plan:
     whole: list[Criterion] = []
     blocks = plan_xml.blocks(document, findings)
     if blocks is None:
+        document = outline.usual(document)
         parts = outline.parts(document, findings)
         preface = Part("", "", 0, parts[0].start if parts else len(document.lines))
         _from_prose(name, document, preface, whole, findings)
@@ -141,18 +143,14 @@ def _without_constraints(lines: Mapping[int, str]) -> Iterator[str]:
 
 
 def _requirement_ids(text: str) -> list[str]:
-    return re.findall(r"\b(?:REQ-[\w-]*\d|R-[A-Z]\d+(?:\.\d+)?|J\d+)\b", text)
+    return re.findall(r"\b(?:REQ-[\w-]*\d|R-[A-Z]\d+(?:\.\d+)?|J\d+)\b", inline.unescaped(text))
 
 
 def _dependencies(document: Document, lines: Mapping[int, str], findings: list[Finding]) -> Iterator[str]:
     for index, line in lines.items():
         if not (match := _DEPENDS.match(line) or _MENTIONED.search(line)):
             continue
-        below = index + 1
-        texts = [match[1]]
-        while not match[1] and (bullet := re.match(r"\s*[-*+]\s+(.*)", lines.get(below, ""))):
-            texts.append(bullet[1])
-            below += 1
+        texts = [match[1]] if match[1] else _bullets(document, index, max(lines) + 1)
         text = ", ".join(re.sub(r"\([^()]*\)", " ", inline.plain(one)).strip("* ") for one in texts)
         # What follows "not" or "unlike" is no dependency.
         wanted = re.split(r"(?i)\b(?:none|no|not|nothing|unlike|independent|parallel|but)\b|n/a", text)[0]
@@ -163,6 +161,21 @@ def _dependencies(document: Document, lines: Mapping[int, str], findings: list[F
             message = "This dependency does not start with a task's number, so it is not counted."
             findings.append(warning(document.at(index), message, fix=fix, code="bad-record"))
         yield from names
+
+
+def _bullets(document: Document, label: int, stop: int) -> list[str]:
+    """The list under a label. Formatters put blank lines before it and between its items."""
+    texts: list[str] = []
+    marker = ""
+    for index in range(label + 1, stop):
+        if not document.lines[index].strip():
+            continue
+        bullet = _BULLET.match(document.lines[index])
+        if not bullet or (texts and not document.lines[index - 1].strip() and marker != (bullet[2] or bullet[1])):
+            break
+        marker = marker or bullet[2] or bullet[1]
+        texts.append(bullet[3])
+    return texts
 
 
 def _references(text: str) -> Iterator[str]:
@@ -184,11 +197,8 @@ def _files(document: Document, lines: Mapping[int, str], stop: int) -> Iterator[
     if not label:
         return
     texts = re.split(r"[,;](?=[^`]*(?:`[^`]*`[^`]*)*$)", label[1][:2000]) if label[1] else []
-    for below in range(index + 1, stop):
-        bullet = re.match(r"\s*[-*+]\s+(?!\[.\])(.*)", document.lines[below])
-        if not bullet and (texts or document.lines[below].strip()):
-            break
-        texts += [bullet[1]] if bullet else []
+    if not texts or any(re.match(r"\s*[-*+] ", line) for line in document.lines[index + 1 : index + 2]):
+        texts += _bullets(document, index, stop)
     for text in texts:
         spans = inline.code_spans(text)
         word = _VERB.search(inline.outside_spans(text, spans) if spans else re.sub(r"\S*[/.]\w\S*", "", text))
@@ -196,7 +206,7 @@ def _files(document: Document, lines: Mapping[int, str], stop: int) -> Iterator[
         # After the first paths come remarks, which quote other things.
         opening = re.match(r"[^`]*`+(?:(?:,|,? and) `+)*", inline.outside_spans(text, spans))
         named = [span.code for span in spans if opening and span.end <= opening.end()]
-        named = named or [one for one in text.split() if re.search(r"\w[/.]\w", one)][:1]
+        named = named or [one for one in inline.unescaped(text).split() if re.search(r"\w[/.]\w", one)][:1]
         for path in (path for one in named for path in values.paths(inline.code(values.bare_path(one)))):
             yield _VERBS.get(verb, verb), path
 

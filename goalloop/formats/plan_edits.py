@@ -17,7 +17,8 @@ def with_drafts(document: Document, drafts: Sequence[Draft]) -> Document:
     """Adds lines and changes none. New sections go straight under the task's heading."""
     for draft in sorted(drafts, key=lambda draft: draft.task.at.line, reverse=True):
         task, lines = draft.task, [f"- [ ] {text}" for text in draft.criteria]
-        at = task.at.line if task.list_end is None else task.list_end
+        underlined = any(re.match(r"-{3,}\s*$", line) for line in document.lines[task.at.line : task.at.line + 1])
+        at = task.at.line + underlined if task.list_end is None else task.list_end
         if task.criteria:
             marker = re.match(r"\s*[-*+] ", document.lines[task.criteria[0].at.line - 1])
             lines = [marker[0] + line[2:] for line in lines] if marker else lines

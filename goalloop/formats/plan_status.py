@@ -17,7 +17,7 @@ WORDS = {Claim.TODO: "pending", Claim.ACTIVE: "in-progress"}
 
 _NAME = rf"(?:Task\s+)?(TASK-\d[\w-]*|{TASK_ID})\b"
 _LINE = re.compile(rf"[\s*-]*(?=task){_NAME}.*\bSTATUS:[*\s]*(?P<status>.*?)\s*(?:-->)?\s*$", re.I)
-_OWN_LINE = re.compile(r"(?:[-*+] )?\*\*Status(?::\*\*|\*\*:)\s*", re.I)
+_OWN_LINE = re.compile(r"(?:[-*+]\s)?(\*\*|__)Status(?::\1|\1:)\s*", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,8 @@ def _marks(document: Document, starts: Mapping[int, str]) -> Iterator[_Mark]:
     for index, line in page.visible.items():
         task = starts.get(index, task)
         if task and (match := _OWN_LINE.match(line)):
-            yield _Mark(task, index, line[match.end() :], partial(_set_word, document, index, match.end()))
+            raw = _OWN_LINE.search(document.lines[index]) or match
+            yield _Mark(task, index, line[match.end() :], partial(_set_word, document, index, raw.end()))
 
 
 def _set_word(document: Document, index: int, start: int, word: str) -> Document:

@@ -16,7 +16,9 @@ from goalloop.model.plans import PlanTask
 from goalloop.model.work import Criterion
 
 _OPENING_LINES = 50
-_ATTRIBUTE = re.compile(r"""([\w-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_OPENING = re.compile(r" {0,3}<plan\s+version\s*=")
+_VALUE = r"""\s*=\s*("[^"]*"|'[^']*'|[“”][^“”]*[“”])"""
+_ATTRIBUTE = re.compile(rf"([\w-]+){_VALUE}")
 _STRUCTURE = re.compile(r"<(task|criteria)(?:\s[^<>]*)?>|</(?:task|criteria|plan)>")
 _EXPECTED = ("expect", "expected", "output")
 _ENTITY = re.compile(r"&(?:lt|gt|amp|quot|apos|#\d{1,7}|#x[\da-f]{1,6});", re.I)
@@ -61,13 +63,13 @@ def _blanked(line: str) -> str:
 
 
 def _attributes(tag: str) -> dict[str, str]:
-    return {name: html.unescape(double or single) for name, double, single in _ATTRIBUTE.findall(tag)}
+    return {name: html.unescape(quoted[1:-1]) for name, quoted in _ATTRIBUTE.findall(tag)}
 
 
 def blocks(document: Document, findings: list[Finding]) -> list[Part] | None:
     """The tasks of an XML plan; None for a plan that is to be read as prose."""
-    opening = Markdown(document).visible
-    if not any(opening.get(index, "").startswith('<plan version="') for index in range(_OPENING_LINES)):
+    opening = Markdown(document).visible if "<plan" in "".join(document.lines[:_OPENING_LINES]) else {}
+    if not any(_OPENING.match(opening.get(index, "")) for index in range(_OPENING_LINES)):
         return None
     text = _Text(document, 0, len(document.lines))
 
@@ -132,7 +134,7 @@ def _criterion(
         if any(parts.values())
         else " ".join(re.sub(r"</?(?:what|how|command)\s*/?>", "", text.content(start, end)).split())
     )
-    if _attributes(tag).get("type") == "manual":
+    if _attributes(tag).get("type", "").lower() == "manual":
         return criteria.parse(item, f"[MANUAL] {plain or what}", at)
     if missing := [f"<{name}>" for name, value in parts.items() if not value]:
         message = f"This criterion is incomplete: it has no {' and no '.join(missing)}."
@@ -159,7 +161,7 @@ def with_claim(document: Document, task: PlanTask, claim: Claim) -> Document:
     def changed(tag: re.Match[str]) -> str:
         if _attributes(tag[0]).get("id", "").strip() != task.id:
             return tag[0]
-        new, found = re.subn(r"""\bstatus\s*=\s*(?:"[^"]*"|'[^']*')""", status, tag[0], count=1)
+        new, found = re.subn(rf"\bstatus{_VALUE}", status, tag[0], count=1)
         return new if found else f"{tag[0][:-1]} {status}>"
 
     return document.splice(

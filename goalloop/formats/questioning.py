@@ -10,6 +10,7 @@ from goalloop.formats.inline import escape
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.replies import BadReplyError
 from goalloop.formats.text import Document
+from goalloop.model.base import Claim
 from goalloop.model.control import CONDITIONS, INTEGRATION, QUESTIONS, ROLES, VULNERABILITIES, Questioning
 from goalloop.model.words import clip
 
@@ -18,6 +19,7 @@ _ATTACKS = {
     "Architecture/Ops": "whether it will hold: structure, data, access, release, the way back, and upkeep",
     "Verifier/Method": "whether anyone would know if it were wrong: soft checks, thin evidence and early claims",
 }
+_UNHANDLED = re.compile(r"\W*(?:un|not (?:yet )?)(?:handled|resolved|fixed|addressed|yet)\b", re.I)
 _TASK = """
 You are the {role} reviewer of work that someone else did. Attack {attacks}. Give no praise. List {faults} specific
 vulnerabilities and {questions} questions whose answers could change the plan. Mark a question P0 or P1 only if it is
@@ -114,7 +116,8 @@ def _points(section: Markdown, column: str) -> dict[str, tuple[bool, bool]]:
     points = {}
     for row in section.rows(column):
         handling = row.get("handling", "resolution", "status")
-        handled = not values.is_empty(handling) and inline.name(handling) not in ("open", "pending", "unhandled")
+        waits = values.claim(handling) in (Claim.TODO, Claim.ACTIVE, Claim.FAILED) or _UNHANDLED.match(handling)
+        handled = not values.is_empty(handling) and not waits
         points[row.get(column)] = (inline.name(row.get("severity")).startswith("critical"), handled)
     for entry in section.entries:
         points[entry.text] = (bool(re.search(r"(?i)\bcritical\b", entry.text)), bool(entry.children))

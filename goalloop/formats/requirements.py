@@ -17,7 +17,7 @@ from goalloop.model.work import Method, Requirement
 TARGET = re.compile(r"R-[A-Z]\d+(?:\.\d+)?|J\d+")
 BASELINE = (Method.G1, Method.G2)
 
-_HEADING = re.compile(r"(R-[A-Za-z]*\d[\w.]*?)\.?\s*(?:[:：—–]|-\s|\s|$)\s*(.*)")
+_HEADING = re.compile(r"((?:R-[A-Za-z]*|r-[A-Za-z])\d[\w.]*?)\.?\s*(?:[:：—–]|-\s|\s|$)\s*(.*)")
 
 
 def baseline(requirement: Requirement) -> tuple[Method, ...]:
@@ -41,9 +41,9 @@ def read_requirements(page: Markdown, findings: list[Finding]) -> list[Requireme
     found: dict[str, Requirement] = {}
     starts = [*(heading.line for heading in page.headings), page.stop]
     for heading, stop in zip(page.headings, starts[1:], strict=True):
-        if not (match := _HEADING.match(inline.plain(heading.text))):
+        if not (match := _HEADING.match(inline.undecorated(heading.text))):
             continue
-        name, at = match[1], page.document.at(heading.line)
+        name, at = match[1].upper(), page.document.at(heading.line)
         if not TARGET.fullmatch(name) or name in found:
             repeated = name in found
             message = f"The id {name} " + (f"is already used at {found[name].at}." if repeated else "has a wrong form.")

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from goalloop.formats import inline
+from goalloop.formats import inline, values
 from goalloop.formats.inline import escape
-from goalloop.formats.markdown import Markdown, set_cell
+from goalloop.formats.markdown import Markdown, is_divider, set_cell
 from goalloop.formats.text import Document
 from goalloop.model.base import Claim
 from goalloop.model.control import Change, Opening, StageStatus
@@ -99,7 +99,8 @@ def with_row(document: Document, columns: tuple[str, ...], cells: Mapping[str, o
         end = len(document.lines)
         return with_row(document.splice(end, end, ["", *inline.table(columns, [])]), columns, cells)
     named = {inline.name(name): value for name, value in cells.items()}
-    end = max([table.line + 2, *(row.at.line for row in table.rows)])
+    divided = any(map(is_divider, document.lines[table.line + 1 : table.line + 2]))
+    end = max([table.line + 1 + divided, *(row.at.line for row in table.rows)])
     return document.splice(end, end, [inline.row(*(named.get(column, "") for column in table.columns))])
 
 
@@ -137,6 +138,7 @@ def with_stages(document: Document, status: Status) -> Document:
         if entry.ended or entry is current
     }
     for table in (one for one in Markdown(document).tables if {"stage", "status"} <= set(one.columns)):
-        for line in (row.at.line for row in table.rows if row.at.line in claims):
-            document = set_cell(document, table, line - 1, "status", claims[line])
+        for row in table.rows:
+            if (claim := claims.get(row.at.line)) and values.claim(row.get("status")) is not claim:
+                document = set_cell(document, table, row.at.line - 1, "status", claim)
     return document

@@ -15,12 +15,19 @@ from goalloop.model.project import POLICIES, PROFILES, Settings
 def _text(value: object) -> str:
     if not isinstance(value, str):
         raise ValueError("one line of text")
-    return value.strip()
+    return _unquoted(value.strip())
+
+
+def _unquoted(text: str) -> str:
+    """YAML would keep curly quotes as a part of the value, and a glob with them matches nothing."""
+    if re.search(r"(?<!\S)[“”„‘’]", re.sub(r"'[^']*'|\"[^\"]*\"", "_", text)):
+        raise ValueError("straight quotes, not curly ones")
+    return text
 
 
 def _texts(value: object) -> tuple[str, ...]:
     parts = value if isinstance(value, list) else [value]
-    texts = [part.strip() for part in parts if isinstance(part, str)]
+    texts = [_text(part) for part in parts if isinstance(part, str)]
     if len(texts) < len(parts):
         raise ValueError("a list of paths or globs")
     return tuple(text.removeprefix("./") for text in texts if text)
@@ -47,9 +54,9 @@ def _seconds(value: object) -> float:
 
 
 def _commands(value: object) -> dict[str, str]:
-    if not isinstance(value, dict) or not set(value) <= {"setup", "test", "build"}:
+    if not isinstance(value, dict) or not set(map(str.lower, value)) <= {"setup", "test", "build"}:
         raise ValueError("the keys setup, test and build, each with a command")
-    return {key: _text(command) for key, command in value.items() if command}
+    return {key.lower(): _text(command) for key, command in value.items() if command}
 
 
 _READERS: dict[str, Callable[[object], Any]] = {
@@ -71,7 +78,9 @@ _READERS: dict[str, Callable[[object], Any]] = {
 
 
 def read_settings(document: Document) -> Settings:
-    entries = {inline.name(key): entry for key, entry in yaml_mapping(document).items()}
+    # YAML takes a no-break space for a letter.
+    text = re.sub(r"(?m)^[ \xa0-]*(?:[\w-]+:[ \xa0]*)?", lambda lead: lead[0].replace("\xa0", " "), document.text)
+    entries = {inline.name(key): entry for key, entry in yaml_mapping(document, text).items()}
     at, version = entries.pop("format", (document.at(0), ""))
     if version not in ("", *map(str, range(1, FORMAT + 1))):
         problem = f"This loop has format {version}, and this goalloop reads up to {FORMAT}."

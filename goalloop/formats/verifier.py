@@ -38,7 +38,7 @@ def read_verifier(page: Markdown, known: Mapping[str, str], findings: list[Findi
     for number, heading in enumerate(page.headings):
         while nest and nest[-1][0] >= heading.level:
             nest.pop()
-        owners, title = _leading_ids(inline.plain(heading.text), known)
+        owners, title = _leading_ids(inline.undecorated(heading.text), known)
         titles.update({item: title for item in owners if title and item not in titles})
         if not owners:
             owners = nest[-1][1] if nest else (GOAL,)
@@ -50,7 +50,7 @@ def read_verifier(page: Markdown, known: Mapping[str, str], findings: list[Findi
             found[item] += criteria.from_entries(
                 item, sections[number], page.document, [] if item == GOAL else findings
             )
-    _flag_other_forms(page, findings)
+    _flag_other_forms(page, known, findings)
     return Verifier(found, titles)
 
 
@@ -73,7 +73,7 @@ def _stray(
     heading: Heading, page: Markdown, known: Mapping[str, str], prefixes: set[str], *, under_item: bool
 ) -> Finding | None:
     """A heading that was probably meant for an item, and is no item's."""
-    text, at = inline.plain(heading.text), page.document.at(heading.line)
+    text, at = inline.undecorated(heading.text), page.document.at(heading.line)
     words = _WORD.findall(text)
     shape = _ID.fullmatch(words[0].casefold()) if words else None
     if shape and ((shape[1] or shape[2]) in prefixes or (_SURE_ID.match(text) and not under_item)):
@@ -86,11 +86,11 @@ def _stray(
     return None
 
 
-def _flag_other_forms(page: Markdown, findings: list[Finding]) -> None:
+def _flag_other_forms(page: Markdown, known: Mapping[str, str], findings: list[Finding]) -> None:
     """A check that is written as a paragraph or a table row would otherwise be left out without a word."""
     ends = {entry.line: entry.end for entry in page.entries}
     ends |= {entry.line: entry.end for outer in page.entries if outer.children for entry in outer.walk()}
-    listed_until = 0
+    listed_until, headings = 0, {heading.line for heading in page.headings}
     for index, line in page.visible.items():
         listed_until = max(listed_until, ends[index]) if index in ends else listed_until
         if index >= listed_until and "`" in line and not line.startswith("#"):
@@ -99,3 +99,8 @@ def _flag_other_forms(page: Markdown, findings: list[Finding]) -> None:
             if any(criteria.parse(GOAL, text.strip(), at).steps for text in texts):
                 message = "This line has a command but is no list item, so it does not count."
                 findings.append(warning(at, message, fix="Write it as `- [ ] …`.", code="not-a-criterion"))
+        elif line[:2] in ("**", "__") and line.rstrip(": ")[-2:] == line[:2] and index not in headings:
+            for item in _leading_ids(inline.undecorated(line), known)[0][:1]:
+                message = f"This line is bold but no heading, so the criteria under it do not belong to {item}."
+                at = page.document.at(index)
+                findings.append(warning(at, message, fix=f"Write it as `## {item}: …`.", code="id-not-first"))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from goalloop.formats import inline
+from goalloop.formats import inline, values
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.structured import json_members, json_object, place_of, replace_text, with_member
 from goalloop.formats.text import Document, UnreadableError
@@ -47,7 +47,11 @@ def _member(documents: tuple[Document, ...], key: str) -> dict[str, Any]:
 
 def _review(found: Mapping[str, Any]) -> Review:
     def number(value: object) -> int:
-        return len(value) if isinstance(value, list) else int(str(value)) if str(value).isdecimal() else 0
+        if isinstance(value, list):
+            return len(value)
+        # What is no number and does not say "none" is at least one.
+        whole = re.fullmatch(r"\s*(\d{1,9})(?:\.0*)?\s*", str(value))
+        return int(whole[1]) if whole else int(bool(value) and not values.is_empty(str(value)))
 
     left, why = found.get("remaining") or found.get("remainingIssues") or {}, found.get("overrideReason")
     if isinstance(left, list):
