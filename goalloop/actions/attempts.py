@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from goalloop.actions.writing import Edits
-from goalloop.evidence import files, ledger
+from goalloop.evidence import files, ledger, logs
 from goalloop.formats import bank, bank_pages, protocols, trail
 from goalloop.formats.text import UnreadableError, inside, read_bytes, write_atomic
 from goalloop.model.bank import SEMANTIC, VERDICT, Task
+from goalloop.model.base import GoalloopError
 from goalloop.model.project import Project
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.work import Item
@@ -44,6 +45,13 @@ def basis(project: Project, item: Item) -> dict[str, list[str]]:
         "acceptance criteria": [*item.notes, *(feature.criteria if feature else ()), *wanted],
         "earlier evidence": [f".tasks/{item.id}/"] if stored.is_dir() else [],
     }
+
+
+def require_plain_id(item: Item) -> None:
+    if "/" in item.id or not item.id.strip("."):
+        raise GoalloopError(
+            f"{item.at}: The id {item.id} is a path, and a task's id names its folders. Give it an id such as TASK-001."
+        )
 
 
 def _next_files(folder: Path, name: str, key: str, *, compact: bool) -> tuple[str, str]:
@@ -101,19 +109,22 @@ def functional(
 ) -> list[str]:
     """Returns the files that it wrote, the protocol first."""
     project, item = status.project, entry.item
+    require_plain_id(item)
     protocol, report = _next_files(
         project.folder, item.id, VERDICT, compact=bool(item.task and item.task.tier in ("T0", "T1"))
     )
-    logs = []
+    copies = []
     for path in dict.fromkeys(log for one in entry.criteria if one.result for log in one.result.logs):
+        if Path(path).parent != Path(logs.FOLDER):
+            continue
         try:
             data = read_bytes(inside(project.folder, path), path)
         except UnreadableError:
             continue
-        logs.append(f".tasks/{item.id}/verify-{Path(path).name}")
-        edits.put_bytes(logs[-1], data)
+        copies.append(f".tasks/{item.id}/verify-{Path(path).name}")
+        edits.put_bytes(copies[-1], data)
     marks = [f"{key}: {value}" for key, value in closure.earned(entry).items()]
-    evidence = [f"{ledger.FOLDER}/{run}.jsonl", *logs, *kept]
+    evidence = [f"{ledger.FOLDER}/{run}.jsonl", *copies, *kept]
     text = protocols.verification(entry, _facts(status, run, recommended, owner), basis(project, item), evidence, marks)
     _put(edits, protocol, text)
     _put(edits, report, text)
@@ -125,7 +136,7 @@ def functional(
         for command in one.criterion.commands
     ]
     edits.put(protocols.with_entry(edits.open(item.at.path), "verify", record))
-    return [protocol, report, *logs, *kept]
+    return [protocol, report, *copies, *kept]
 
 
 def semantic(
@@ -147,7 +158,7 @@ def bug_path(item: Item) -> str:
     """A follow-up shares the bug of the task that it follows up."""
     docs = item.task.links.get("docs", ()) if item.task else ()
     return next(
-        (one for one in docs if one.startswith(f"{bank_pages.HOME}/bugs/BUG-task")),
+        (one for one in docs if one.startswith(f"{bank_pages.HOME}/bugs/BUG-task") and ".." not in one),
         f"{bank_pages.HOME}/bugs/BUG-{item.id.lower()}.md",
     )
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from goalloop.evidence import git, ledger
 from goalloop.formats import bank, claims
-from goalloop.formats.text import Document, UnreadableError, decode
+from goalloop.formats.text import MAX_BYTES, Document, UnreadableError, decode, within_limits
 from goalloop.model.base import Claim
 from goalloop.model.project import Project
 
@@ -72,7 +72,7 @@ class Past:
         def parsed(path: str, parse: Callable[[Document], T]) -> T:
             key = (path, files[path])
             if key not in self._parsed:
-                self._parsed[key] = parse(decode(path, self._data[files[path]]))
+                self._parsed[key] = parse(within_limits(decode(path, self._data[files[path]])))
             return cast(T, self._parsed[key])
 
         found: dict[str, Claim] = {}
@@ -81,7 +81,7 @@ class Past:
                 found |= parsed(path, claims.in_backlog if path == self._backlog else claims.in_plan)
             tasks = parsed(bank.INDEX, claims.indexed) if bank.INDEX in files else {}
             return found | {task: parsed(path, claims.in_task) for task, path in tasks.items() if path in files}
-        except (UnreadableError, KeyError):  # the second for an object that git does not have
+        except (UnreadableError, KeyError):  # the second for an object that git lacks, or that is too large
             return None
 
     def _list(self, *arguments: str) -> list[Commit]:
@@ -97,4 +97,4 @@ class Past:
             at = start
             if len(facts) == 2:
                 at += int(facts[1]) + 1
-                self._data[name] = data[start : at - 1]
+                self._data |= {name: data[start : at - 1]} if int(facts[1]) <= MAX_BYTES else {}

@@ -56,7 +56,9 @@ def portfolio(project: str | Path = ".", loops: str | Sequence[str | Path] = ())
     if not given and _is_loop(home):
         found.insert(0, (home.name, ".", ""))
     once = {os.path.normpath(home / folder) if folder else name: (name, folder, owner) for name, folder, owner in found}
-    return Portfolio(home.name, datetime.now(UTC), tuple(_read(home, *one) for one in once.values()))
+    return Portfolio(
+        home.name, datetime.now(UTC), tuple(_read(home, *one, anywhere=bool(given)) for one in once.values())
+    )
 
 
 def _is_loop(folder: Path) -> bool:
@@ -89,10 +91,12 @@ def _below(home: Path) -> Iterator[str]:
         folders[:] = [] if ended else sorted(one for one in folders if one[0] != "." and one not in _SKIPPED)
 
 
-def _read(home: Path, name: str, folder: str, owner: str) -> Loop:
+def _read(home: Path, name: str, folder: str, owner: str, *, anywhere: bool) -> Loop:
     try:
         if not folder:
             raise GoalloopError("Its row names no folder.")
+        if not (anywhere or Path(os.path.realpath(home / folder)).is_relative_to(home)):
+            raise GoalloopError("The folder is outside the project. To include it, name it in the parameter `loops`.")
         # `load` alone would go up from a folder that is no loop, and show its parent's numbers under this name.
         if not _is_loop(home / folder):
             raise GoalloopError("The folder holds no loop." if (home / folder).is_dir() else "There is no such folder.")

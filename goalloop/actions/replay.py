@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -128,7 +128,7 @@ def baseline(before: Survey, commit: str, criteria: Sequence[Criterion], progres
     project = before.status.project
     with checkout.checkout(project.folder, commit) as (top, copy):
         twin = _twin(project, top, copy)
-        _overlay(before.tree, twin, copy / before.tree.top.relative_to(top))
+        _overlay(before.tree, twin, copy / before.tree.top.relative_to(top), copy)
         variables = checkout.lend(top, copy, project.root, writable="setup" in project.settings.commands)
         outcomes = _run_in(project, twin.root, variables, criteria, progress)
         leaked = bool(checkout.leaks(copy))
@@ -142,17 +142,23 @@ def baseline(before: Survey, commit: str, criteria: Sequence[Criterion], progres
     return marks
 
 
-def _overlay(tree: Tree, twin: Project, top: Path) -> None:
+def _overlay(tree: Tree, twin: Project, top: Path, copy: Path) -> None:
     globs = (*twin.settings.protect, *twin.settings.keep)
+    if not all(checkout.holds(copy, folder) for folder in (twin.root, twin.folder)):
+        raise GoalloopError("In that commit, a link leads the project out of the repository. Compare with another.")
     twin.root.mkdir(parents=True, exist_ok=True)
     twin.folder.mkdir(parents=True, exist_ok=True)
-    for name in protected.matching(Tree(twin), globs):
-        (top / name.partition("#")[0]).unlink(missing_ok=True)
-    for path in {name.partition("#")[0] for name in protected.matching(tree, globs)}:
-        if (top / path).parent.resolve().is_relative_to(top):
-            (top / path).parent.mkdir(parents=True, exist_ok=True)
-            (top / path).unlink(missing_ok=True)
-            shutil.copy2(tree.top / path, top / path, follow_symlinks=False)
+
+    def paths(of: Tree) -> Iterator[str]:
+        names = sorted({name.partition("#")[0] for name in protected.matching(of, globs)})
+        return (path for path in names if checkout.holds(copy, (top / path).parent))
+
+    for path in paths(Tree(twin)):
+        (top / path).unlink(missing_ok=True)
+    for path in paths(tree):
+        (top / path).parent.mkdir(parents=True, exist_ok=True)
+        (top / path).unlink(missing_ok=True)
+        shutil.copy2(tree.top / path, top / path, follow_symlinks=False)
 
 
 def _mark(then: Outcome, *, passes_now: bool, leaked: bool) -> str:

@@ -62,6 +62,7 @@ def _validated(status: Status, name: str) -> ItemStatus:
             f"{bank.INDEX} does not list {name}. Add it there, or use `goalloop cycle` for other items."
         )
     item, task = entry.item, entry.item.task
+    attempts.require_plain_id(item)
     if item.claim is Claim.DROPPED:
         raise GoalloopError(f"{item.at}: {item.id} is superseded or dropped. Verify the task that took its place.")
     if task.faults:

@@ -12,11 +12,20 @@ from pathlib import Path
 from goalloop.evidence import environment, ledger
 from goalloop.evidence import runs as ledger_runs
 from goalloop.formats import conflicts
-from goalloop.formats.text import Document, decode, inside, read, write_atomic
+from goalloop.formats.text import (
+    DRAFT,
+    SCRATCH,
+    Document,
+    UnreadableError,
+    decode,
+    inside,
+    read,
+    read_bytes,
+    write_atomic,
+)
 from goalloop.model.base import GoalloopError
 
-_SCRATCH = ".goalloop/tmp"
-_JOURNAL = f"{_SCRATCH}/pending.json"
+_JOURNAL = f"{SCRATCH}/pending.json"
 
 
 @contextmanager
@@ -26,10 +35,15 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
 
     if os.environ.get(environment.RUNNING) == str(folder):
         raise GoalloopError("A check cannot write to the loop that runs it. Use `goalloop status` or `check` there.")
-    if not inside(folder, f"{_SCRATCH}/.gitignore").exists():
-        write_atomic(inside(folder, f"{_SCRATCH}/.gitignore"), b"*\n")
-    lock = FileLock(inside(folder, f"{_SCRATCH}/lock"))
+    scratch = inside(folder, SCRATCH)
+    lock, ignore = FileLock(scratch / "lock"), scratch / ".gitignore"
     try:
+        scratch.mkdir(parents=True, exist_ok=True)
+        # goalloop makes no link here, and one that came with a clone would have it empty the file at the other end.
+        if link := next((path for path in (folder / SCRATCH, *scratch.iterdir()) if path.is_symlink()), None):
+            raise GoalloopError(f"{link} is a link, and goalloop needs the place for itself. Delete it.")
+        if not (ignore.is_file() and ignore.stat().st_size):
+            ignore.write_bytes(b"*\n")
         try:
             lock.acquire(timeout=1)
         except Timeout:
@@ -40,6 +54,8 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
     except OSError as problem:
         raise GoalloopError(f"Cannot write in {folder}: {problem.strerror}. Mend that and try again.") from None
     try:
+        for draft in scratch.glob(f".*{DRAFT}"):
+            draft.unlink(missing_ok=True)
         _recover(folder)
         yield
     finally:
@@ -85,7 +101,7 @@ class Edits:
 
 def _state(folder: Path, path: str) -> str:
     target = inside(folder, path)
-    return hashlib.sha256(target.read_bytes()).hexdigest() if target.is_file() else ""
+    return hashlib.sha256(read_bytes(target, path)).hexdigest() if target.is_file() else ""
 
 
 def _write(folder: Path, files: Mapping[str, tuple[str, bytes]]) -> list[str]:
@@ -111,6 +127,8 @@ def _recover(folder: Path) -> None:
         pending = json.loads(journal.read_bytes())
         files = {path: (before, base64.b64decode(data)) for path, (before, data) in pending["files"].items()}
         stands = not pending["run"] or ledger_runs.is_concluded(inside(folder, ledger.FOLDER), pending["run"])
-    except (ValueError, KeyError, TypeError, AttributeError):
+        for path in files:
+            inside(folder, path)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UnreadableError):
         files, stands = {}, False
     _write(folder, files if stands else {})

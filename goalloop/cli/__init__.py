@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
@@ -13,6 +14,7 @@ import click
 
 from goalloop.cli import output
 from goalloop.model.base import GoalloopError
+from goalloop.model.words import clip
 
 # Each module's commands. A module is imported when one of them is used, since start-up is most of a `status`.
 _MODULES = {
@@ -52,7 +54,9 @@ def goalloop(context: click.Context, folder: Path) -> None:
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        return int(goalloop.main(list(arguments), prog_name="goalloop", standalone_mode=False) or 0)
+        code = int(goalloop.main(list(arguments), prog_name="goalloop", standalone_mode=False) or 0)
+        sys.stdout.flush()
+        return code
     except click.exceptions.NoArgsIsHelpError as problem:
         click.echo(problem.format_message())
         return 2
@@ -60,12 +64,20 @@ def run(arguments: Sequence[str]) -> int:
         message = f"{problem.format_message()} See `{problem.ctx.command_path if problem.ctx else 'goalloop'} --help`."
     except GoalloopError as problem:
         message = str(problem)
+    except BrokenPipeError:
+        return 1
+    except OSError as problem:
+        # A full disk or a missing right can stop any step, in a library or in printing too.
+        place = f"Cannot use {name}: " if (name := problem.filename2 or problem.filename) else "The system refused: "
+        message = f"{place}{clip(problem.strerror or str(problem), 300)}. Mend that and try again."
     except click.Abort:
         output.warn("Interrupted. Results that were finished are in the ledger.")
         return 130
-    if "--json" in arguments:
-        output.emit({"error": message})
-    output.warn("goalloop: " + " ".join(message.split()))
+    with suppress(OSError):
+        if "--json" in arguments:
+            output.emit({"error": message})
+    with suppress(OSError):
+        output.warn("goalloop: " + " ".join(message.split()))
     # To an agent, a hook's exit 2 means that it may not stop.
     return 0 if ("hook", "stop") in pairwise(arguments) else 2
 
@@ -77,11 +89,11 @@ def main() -> None:
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
     gc.set_threshold(200_000)
-    try:
-        code = run(sys.argv[1:])
-        sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = 1
+    code = run(sys.argv[1:])
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again at exit, and change the exit status
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     gc.freeze()  # spares the collection at exit
     sys.exit(code)

@@ -28,6 +28,11 @@ def checkout(folder: Path, ref: str) -> Iterator[tuple[Path, Path]]:
         yield top, copy
 
 
+def holds(copy: Path, path: Path) -> bool:
+    """Whether a path is really in the clone. A link that was committed may lead anywhere."""
+    return Path(os.path.realpath(path)).is_relative_to(copy)
+
+
 def _clone(top: Path, copy: Path, commit: str) -> bool:
     """With the submodules that the work tree has checked out, each at the commit recorded for it."""
     cloned = git.ask(top, "clone", "--quiet", "--no-checkout", "--shared", "--", str(top), str(copy))
@@ -105,7 +110,7 @@ def lend(top: Path, copy: Path, root: Path, *, writable: bool = False) -> dict[s
         here = copy / root.relative_to(top)
         for source in root.glob(".env*"):
             ignored = source.is_file() and git.ask(root, "check-ignore", "-q", source.name) is not None
-            if ignored and here.is_dir() and not os.path.lexists(here / source.name):
+            if ignored and here.is_dir() and holds(copy, here) and not os.path.lexists(here / source.name):
                 shutil.copy2(source, here)
         own = [f"{folder}/.venv/bin" for folder in (here, copy) if dependencies.is_environment(folder / ".venv")]
         path = [_lent(entry, copy, startup) for entry in dict.fromkeys((*own, *found["PATH"].split(os.pathsep)))]

@@ -85,6 +85,8 @@ class Writer:
                 line = line[self._stream.write(line) :]
         except OSError as problem:
             self._stream.close()
+            if not self._last:  # without its header it is no run
+                self.path.unlink()
             raise self._cannot_write(problem) from None
         self._last = link
 

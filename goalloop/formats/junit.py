@@ -27,7 +27,11 @@ def read_junit(document: Document) -> list[tuple[str, str]]:
         outcome = "passed" if case.is_passed else "skipped" if case.is_skipped and len(case.result) == 1 else "failed"
         tests.append((f"{case.classname or ''}::{case.name or ''}".strip(":"), outcome))
     # A suite can fail with no test to blame, as when it could not be collected.
-    for suite in top.iter("testsuite"):
-        if any(suite.get(name, "0") not in ("0", "") for name in ("errors", "failures")):
-            tests += [] if any(outcome == "failed" for _, outcome in tests) else [(suite.get("name", ""), "failed")]
+    failing = (
+        suite
+        for suite in top.iter("testsuite")
+        if any(suite.get(name, "0") not in ("0", "") for name in ("errors", "failures"))
+    )
+    if (suite := next(failing, None)) is not None and not any(outcome == "failed" for _, outcome in tests):
+        tests.append((suite.get("name", ""), "failed"))
     return tests

@@ -2,32 +2,50 @@
 
 import json
 import re
+from collections import Counter
 from itertools import takewhile
 from typing import Any
 
 from goalloop.formats.text import Document, UnreadableError
 from goalloop.model.base import Location
 
+MAX_JSON_DEPTH, MAX_YAML_DEPTH = 64, 8
+MAX_YAML = 100_000  # characters; PyYAML would take minutes over a file of the usual limit
+
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"?')
+
 
 def json_object(document: Document) -> dict[str, Any]:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found = dict(pairs)
         if len(found) < len(pairs):
-            keys = [key for key, _ in pairs]
-            key = next(key for key in keys if keys.count(key) > 1)
+            key = next(key for key, times in Counter(key for key, _ in pairs).items() if times > 1)
             raise UnreadableError(place_of(document, key), f"The key `{key}` is repeated.", "Keep one.")
         return found
 
+    text = document.text
+    if text.count("[") + text.count("{") > MAX_JSON_DEPTH:
+        _refuse_depth(document, _STRING.sub("", text))
     try:
-        value = json.loads(document.text, object_pairs_hook=unique)
+        value = json.loads(text, object_pairs_hook=unique)
     except json.JSONDecodeError as problem:
         at = Location(document.path, problem.lineno)
         raise UnreadableError(at, f"This is not valid JSON: {problem.msg}.", "Correct it there.") from None
-    except (RecursionError, ValueError):
-        raise UnreadableError(document.at(0), "This JSON is too deep or too large.", "Simplify it.") from None
+    except ValueError:
+        raise UnreadableError(document.at(0), "This JSON has a number that is too long.", "Quote it.") from None
     if not isinstance(value, dict):
         raise UnreadableError(document.at(0), "This JSON is not an object.", "Write it as `{ … }`.")
     return value
+
+
+def _refuse_depth(document: Document, bare: str) -> None:
+    """Python's own limit depends on the caller, so what was read in one place could not be edited in another."""
+    depth = 0
+    for bracket in re.finditer(r"[][{}]", bare):
+        depth += 1 if bracket[0] in "[{" else -1
+        if depth > MAX_JSON_DEPTH:
+            at = document.at(bare.count("\n", 0, bracket.start()))
+            raise UnreadableError(at, f"This JSON is nested over {MAX_JSON_DEPTH} deep.", "Flatten it.")
 
 
 def place_of(document: Document, text: str, start: int = 0) -> Location:
@@ -101,8 +119,8 @@ def yaml_mapping(document: Document, text: str | None = None) -> dict[str, tuple
 
     def value(node: yaml.Node, depth: int) -> Any:
         at = document.at(node.start_mark.line)
-        if depth > 8 or id(node) in seen:
-            raise UnreadableError(at, "This YAML is nested too deep or uses an alias.", "Write the value out.")
+        if depth > MAX_YAML_DEPTH or id(node) in seen:
+            raise UnreadableError(at, *too_deep)
         seen.add(id(node))
         if isinstance(node, yaml.SequenceNode):
             return [value(child, depth + 1) for child in node.value]
@@ -114,15 +132,23 @@ def yaml_mapping(document: Document, text: str | None = None) -> dict[str, tuple
         found: dict[str, tuple[Location, Any]] = {}
         for key, child in node.value:
             at = document.at(key.start_mark.line)
+            if not isinstance(key, yaml.ScalarNode):  # to spell it out would expand its aliases
+                raise UnreadableError(at, "This key is a list or a mapping.", "Write `key: value` lines.")
             if str(key.value) in found:
                 raise UnreadableError(at, f"The key `{key.value}` is repeated.", "Keep one.")
             found[str(key.value)] = (at, value(child, depth))
         return found
 
     seen: set[int] = set()
+    too_deep = (f"This YAML is nested over {MAX_YAML_DEPTH} deep or uses an alias.", "Write the value out.")
+    text = document.text if text is None else text
+    if len(text) > MAX_YAML:
+        raise UnreadableError(document.at(0), f"This YAML is over {MAX_YAML:,} characters.", "Shorten it.")
     try:
-        top = yaml.compose(document.text if text is None else text, yaml.SafeLoader)
-    except (yaml.YAMLError, RecursionError) as problem:
+        top = yaml.compose(text, yaml.SafeLoader)
+    except RecursionError:
+        raise UnreadableError(document.at(0), *too_deep) from None
+    except (yaml.YAMLError, ValueError, OverflowError) as problem:  # the last two for an escape that is no character
         mark = getattr(problem, "problem_mark", None)
         why = f"This is not valid YAML: {getattr(problem, 'problem', 'it cannot be read')}."
         raise UnreadableError(document.at(mark.line if mark else 0), why, "Correct it there.") from None

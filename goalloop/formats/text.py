@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from goalloop.model.base import GoalloopError, Location
 
 MAX_BYTES = 32 * 1024 * 1024
 MAX_LINE = 100_000
+SCRATCH, DRAFT = ".goalloop/tmp", ".goalloop-draft"
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -94,12 +96,12 @@ def _guess(data: bytes) -> str:
 
 
 def inside(folder: Path, relative: str) -> Path:
-    """The real path of a project's file. A path or link that leads out of the project is refused."""
+    """The real path of a project's file. A path or link that leads out of the project, or into .git, is refused."""
     try:
-        path = Path(os.path.realpath(folder / relative))
+        path, top = Path(os.path.realpath(folder / relative)), Path(os.path.realpath(folder))
     except ValueError:
         raise UnreadableError(Location(ascii(relative)), "This is not a path.", "Correct it.") from None
-    if not path.is_relative_to(os.path.realpath(folder)):
+    if not path.is_relative_to(top) or ".git" in map(str.lower, path.parts[len(top.parts) :]):
         raise UnreadableError(Location(relative), "This path leads out of the project.", "Put the file itself there.")
     return path
 
@@ -112,7 +114,10 @@ def read(folder: Path, relative: str, *, long_lines: bool = False) -> Document:
 
 def read_path(path: Path, name: str) -> Document:
     """A file that the user named, wherever it is."""
-    document = decode(name, read_bytes(path, name))
+    return within_limits(decode(name, read_bytes(path, name)))
+
+
+def within_limits(document: Document) -> Document:
     if max(map(len, document.lines), default=0) > MAX_LINE:
         index = next(n for n, line in enumerate(document.lines) if len(line) > MAX_LINE)
         raise UnreadableError(document.at(index), f"The line is over {MAX_LINE:,} characters.", "Break it up.")
@@ -133,18 +138,32 @@ def read_bytes(path: Path, name: str) -> bytes:
 
 def write_atomic(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Leaves the old content or the new, never a part of either."""
-    draft = path.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.goalloop-draft")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as stream:
-            stream.write(data)
-            if durable:
-                stream.flush()
-                os.fsync(stream.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
-    except OSError as problem:
-        if os.path.lexists(draft):
-            draft.unlink()
-        raise GoalloopError(f"Cannot write {path}: {problem.strerror}. Mend that and try again.") from None
+    # If we are killed, a draft in the scratch folder is out of git's sight. That folder may be on another disk.
+    for home in (*_scratch_above(path), path.parent):
+        draft = home / f".{os.getpid()}-{os.urandom(4).hex()}{DRAFT}"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("xb") as stream:
+                stream.write(data)
+                if durable:
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            if path.exists():
+                draft.chmod(path.stat().st_mode)
+            draft.replace(path)
+            return
+        except BaseException as problem:
+            with suppress(OSError):
+                draft.unlink()
+            if not isinstance(problem, OSError):
+                raise
+            why = problem.strerror
+    raise GoalloopError(f"Cannot write {path}: {why}. Mend that and try again.")
+
+
+def _scratch_above(path: Path) -> list[Path]:
+    """The nearest scratch folder, if it is this user's and is no link."""
+    for scratch in (folder / SCRATCH for folder in path.parents):
+        with suppress(OSError):
+            return [scratch] if scratch.stat().st_uid == os.geteuid() and scratch.resolve() == scratch else []
+    return []
