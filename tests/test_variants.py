@@ -184,7 +184,7 @@ def test_a_checklist_is_ticked_in_its_own_style(saved):
     [
         ("done", "Done|✅ done|completed|**DONE**|✔️|Done ✅|[x] done|:white_check_mark: done|Done on 14 March"),
         ("active", "in progress|In-Progress|🔄|🚧 WIP|🔄 in progress|work in progress|~~done~~ reopened"),
-        ("todo", "|-|To Do|Not started|not done|⬜|[ ]"),
+        ("todo", "|-|To Do|Not started|⬜|[ ]"),
         ("blocked", "⛔|⏸️ on hold|Blocked by B001"),
         (None, "~~done~~|🟢|✅❌|almost done|not blocked"),
     ],

@@ -12,7 +12,7 @@ from goalloop.model.base import Claim, Grade
 _CLAIMS = {
     spelling: claim
     for claim, spellings in {
-        Claim.TODO: "todo open new pending planned ready backlog notstarted notdone queued next proposed",
+        Claim.TODO: "todo open new pending planned ready backlog notstarted queued next proposed",
         Claim.ACTIVE: "active inprogress workinprogress wip doing started ongoing selected inreview review reopened",
         Claim.BLOCKED: "blocked waiting onhold paused parked deferred",
         Claim.DONE: "done complete completed closed finished verified resolved shipped passed x",
