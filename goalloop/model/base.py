@@ -97,6 +97,9 @@ class Verdict(StrEnum):
         return self in (Verdict.WAIVED, Verdict.PROVEN)
 
 
+RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
+
+
 class Grade(IntEnum):
     """How evidence was made, from a bare claim to a person's acceptance."""
 

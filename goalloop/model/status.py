@@ -189,6 +189,16 @@ class Status:
         return {run.id: run for run in self.runs}
 
     @cached_property
+    def live(self) -> tuple[ItemStatus, ...]:
+        """The items that are not dropped."""
+        return tuple([entry for entry in self.items if entry.item.claim is not Claim.DROPPED])
+
+    @cached_property
+    def live_criteria(self) -> tuple[CriterionStatus, ...]:
+        """Theirs, and those of the goal as a whole."""
+        return tuple([one for entry in (*self.live, self.whole) for one in entry.criteria])
+
+    @cached_property
     def criteria(self) -> tuple[CriterionStatus, ...]:
         """Of every item, of the goal as a whole, and the requirements' own checks."""
         checks = (entry.check for entry in self.requirements if entry.check)
@@ -201,7 +211,7 @@ class Status:
 
     @cached_property
     def summary(self) -> Summary:
-        live = [entry for entry in self.items if entry.item.claim is not Claim.DROPPED]
+        live = self.live
         proven = [entry for entry in live if entry.verdict is Verdict.PROVEN]
         return Summary(
             items=len(self.items),

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import groupby
 
-from goalloop.model.base import Verdict
+from goalloop.model.base import RANK, Verdict
 from goalloop.model.status import RequirementStatus, Status, grade_words
 from goalloop.model.words import clip, count, some
 from goalloop.model.work import Method
@@ -37,9 +37,9 @@ def _chain(status: Status, entry: RequirementStatus, seen: set[str]) -> list[Row
         name: [link.criterion for link in found if link.criterion]
         for name, found in groupby(tallies.links(status, entry), lambda link: link.item.item.id if link.item else "")
     }
-    names = sorted(by_item, key=lambda name: measures.WORST_FIRST[status.by_id[name].verdict])
+    names = sorted(by_item, key=lambda name: RANK[status.by_id[name].verdict])
     for name in names[:MOST_ITEMS]:
-        item, found = status.by_id[name], sorted(by_item[name], key=lambda one: measures.WORST_FIRST[one.verdict])
+        item, found = status.by_id[name], sorted(by_item[name], key=lambda one: RANK[one.verdict])
         shown = [one for one in found[:MOST_CRITERIA] if one.criterion.id not in seen]
         seen.update(one.criterion.id for one in shown)
         title = clip(item.item.title, 120)
@@ -85,7 +85,7 @@ def methods(status: Status) -> Section:
 
 
 def criteria(status: Status) -> Section:
-    entries = measures.live(status)
+    entries = status.live
     if not entries:
         return tabled("There are no items, so there are no criteria to count.")
     found = [one for entry in entries for one in entry.criteria]

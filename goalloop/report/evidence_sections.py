@@ -21,7 +21,7 @@ def needs(status: Status) -> Section:
     if not found:
         return tabled("There are no criteria, so no grade is needed or earned.")
     every = sum(found.values(), Counter[str]())
-    unsigned = Counter(one.needs for one in tallies.live_criteria(status) if one.unsigned)
+    unsigned = Counter(one.needs for one in status.live_criteria if one.unsigned)
 
     def row(grade: Grade) -> Row:
         it = found[grade]
@@ -44,7 +44,7 @@ def stale(status: Status) -> Section:
         listed = members(status, [entry.item.id for entry in entries])
         return Row(count(len(files), "file") if files else "Unknown", text, (len(entries),), members=listed)
 
-    answer = f"{measures.part(number, len(measures.live(status)), 'item', 'is', 'are')} stale"
+    answer = f"{measures.part(number, len(status.live), 'item', 'is', 'are')} stale"
     answer += ", and the goal's own criteria are." if status.whole.verdict is Verdict.STALE else "."
     rows = table("What changed|Made stale", list(found.items()), row, "evidence.items", 6)
     return tabled(answer, rows, note="`goalloop verify --stale` runs their checks again.")
@@ -132,7 +132,7 @@ def idle_gates(status: Status) -> Section:
 
 
 def failures(status: Status) -> Section:
-    every = tallies.live_criteria(status)
+    every = status.live_criteria
     found = [one for one in every if one.verdict is Verdict.FAILED]
     if not found:
         waived = [one.criterion.id for one in every if one.result and not one.result.passed and one.verdict.closes]

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from goalloop.actions.past import Past
-from goalloop.model.base import Claim, GoalloopError, Grade, Verdict
+from goalloop.model.base import RANK, Claim, GoalloopError, Grade, Verdict
 from goalloop.model.status import Coverage, CriterionStatus, ItemStatus, RequirementStatus, Status
 from goalloop.model.words import are, command, count
 from goalloop.rules import claims, closure
 
 T = TypeVar("T")
 
-WORST_FIRST = {verdict: rank for rank, verdict in enumerate(Verdict)}
 COVERAGE = {
     Coverage.NO_ITEM: "No work",
     Coverage.NONE_DONE: "Nothing claimed done",
@@ -67,10 +66,6 @@ def choose(kind: str, name: str, known: Mapping[str, T]) -> T:
     if name not in known:
         raise GoalloopError(f"There is no {kind} named {name!r}. Choose from: {', '.join(known)}.")
     return known[name]
-
-
-def live(status: Status) -> list[ItemStatus]:
-    return [entry for entry in status.items if entry.item.claim is not Claim.DROPPED]
 
 
 def criteria(status: Status) -> list[CriterionStatus]:
@@ -139,7 +134,7 @@ def worst_first(status: Status) -> list[RequirementStatus]:
             entry.verdict is not Verdict.FAILED,
             entry.verdict.closes,
             -list(Coverage).index(entry.coverage),
-            WORST_FIRST[entry.verdict],
+            RANK[entry.verdict],
         ),
     )
 
@@ -156,8 +151,8 @@ def coverage(status: Status) -> list[Share]:
 
 def grades(status: Status) -> list[Share]:
     """Items that are not dropped, by the lowest grade that their criteria earned. Best first."""
-    counted = Counter(entry.grade for entry in live(status))
-    proven = Counter(entry.grade for entry in live(status) if entry.verdict is Verdict.PROVEN)
+    counted = Counter(entry.grade for entry in status.live)
+    proven = Counter(entry.grade for entry in status.live if entry.verdict is Verdict.PROVEN)
     return [
         Share("" if grade is None else grade.name, label, counted[grade], proven[grade], counted.total())
         for grade, label in GRADES.items()
@@ -211,7 +206,7 @@ def coverage_answer(status: Status) -> str:
 
 
 def grades_answer(status: Status) -> str:
-    entries = live(status)
+    entries = status.live
     if not entries:
         return "There are no items, so there is no evidence to grade."
     strong = sum(entry.grade is not None and entry.grade >= Grade.E3 for entry in entries)

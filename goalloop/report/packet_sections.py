@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from goalloop.model.base import Verdict
+from goalloop.model.base import RANK, Verdict
 from goalloop.model.control import GateStatus, Opening, Waiver
 from goalloop.model.packet import Gap, Line
 from goalloop.model.status import Status
@@ -55,7 +55,7 @@ def _gap(gap: Gap, others: Sequence[Gap]) -> Row:
 
 
 def acceptance(status: Status) -> Section:
-    lines = sorted(packet(status).lines, key=lambda line: measures.WORST_FIRST[line.entry.verdict])
+    lines = sorted(packet(status).lines, key=lambda line: RANK[line.entry.verdict])
     if not lines:
         return tabled("There are no criteria, so nothing can be accepted.")
     verdicts = Counter(line.entry.verdict for line in lines)

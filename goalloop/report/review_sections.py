@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from goalloop.model.base import Claim, Verdict
+from goalloop.model.base import RANK, Claim, Verdict
 from goalloop.model.records import Run, Source
 from goalloop.model.status import ItemStatus, RequirementStatus, Status
 from goalloop.model.words import are, clip, count, some
@@ -76,14 +76,14 @@ def coverage(status: Status, page: str = "review") -> Section:
 def grades(status: Status) -> Section:
     shares = measures.grades(status)
     note = "A grade says how evidence was made, not whether it still holds."
-    if unsigned := [entry.item.id for entry in measures.live(status) if entry.unsigned]:
+    if unsigned := [entry.item.id for entry in status.live if entry.unsigned]:
         note += f" Unsigned, so resting on a name that is taken on trust: {some(unsigned)}."
     answer, shown = measures.grades_answer(status), shares if shares[0].total else []
     return section("bars", answer, shares=shown, heading="Lowest grade earned", noun="Items", note=note)
 
 
 def items(status: Status) -> Section:
-    verdicts = Counter(entry.verdict for entry in measures.live(status))
+    verdicts = Counter(entry.verdict for entry in status.live)
     parts = [f"{verdicts[verdict]:,} {verdict}" for verdict in Verdict if verdicts[verdict]]
     if status.summary.dropped:
         parts.append(f"{status.summary.dropped:,} dropped")
@@ -116,7 +116,7 @@ def _urgency(entry: ItemStatus) -> tuple[bool, bool, bool, bool, bool, int]:
         entry.verdict is not Verdict.FAILED,
         claim is not Claim.DONE,
         claim is Claim.TODO and not entry.ready,
-        measures.WORST_FIRST[entry.verdict],
+        RANK[entry.verdict],
     )
 
 

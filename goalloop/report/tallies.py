@@ -9,7 +9,7 @@ from goalloop.model.control import GateStatus, Opening
 from goalloop.model.records import Result, Source
 from goalloop.model.status import CriterionStatus, ItemStatus, RequirementStatus, Status
 from goalloop.model.work import Method
-from goalloop.report.measures import Share, live
+from goalloop.report.measures import Share
 
 SLOW_SECONDS = 1.0
 METHODS = {Method.G1: "By machine", Method.G2: "By meaning", Method.G3: "End to end", Method.G4: "By a person"}
@@ -45,10 +45,6 @@ class Attempts:
     passed: bool
 
 
-def live_criteria(status: Status) -> list[CriterionStatus]:
-    return [one for entry in (*live(status), status.whole) for one in entry.criteria]
-
-
 def links(status: Status, requirement: RequirementStatus) -> Iterator[Link]:
     speaking = set(requirement.criteria)
     if not requirement.items:
@@ -76,7 +72,7 @@ def by_machine(entry: CriterionStatus) -> bool:
 
 
 def criteria_per_item(status: Status) -> list[Share]:
-    labels, entries = ("No criteria", "1", "2", "3", "4", "5 or more"), live(status)
+    labels, entries = ("No criteria", "1", "2", "3", "4", "5 or more"), status.live
     counted = Counter(min(len(entry.criteria), 5) for entry in entries)
     proven = Counter(min(len(entry.criteria), 5) for entry in entries if entry.verdict is Verdict.PROVEN)
     return [Share("", label, counted[size], proven[size], len(entries)) for size, label in enumerate(labels)]
@@ -85,7 +81,7 @@ def criteria_per_item(status: Status) -> list[Share]:
 def needs(status: Status) -> dict[Grade, Counter[str]]:
     """For each grade that criteria need, how many `earned` it, earned a `lower` one, or have `none`."""
     found: dict[Grade, Counter[str]] = defaultdict(Counter)
-    for one in live_criteria(status):
+    for one in status.live_criteria:
         found[one.needs]["none" if one.grade is None else "earned" if one.grade >= one.needs else "lower"] += 1
     return dict(sorted(found.items(), reverse=True))
 
@@ -93,7 +89,7 @@ def needs(status: Status) -> dict[Grade, Counter[str]]:
 def stale(status: Status) -> dict[tuple[str, ...], list[ItemStatus]]:
     """Stale items, by the files that made them so."""
     found = defaultdict(list)
-    for entry in (*live(status), status.whole):
+    for entry in (*status.live, status.whole):
         if entry.verdict is Verdict.STALE:
             found[entry.changed].append(entry)
     return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
@@ -109,14 +105,14 @@ def checks(status: Status) -> list[Check]:
         by_key[result.key].append(result)
     return [
         Check(entry, len(found), sum(not one.passed for one in found), found[-1].seconds)
-        for entry in live_criteria(status)
+        for entry in status.live_criteria
         if (found := by_key.get(entry.criterion.key))
     ]
 
 
 def attempts(status: Status) -> list[Attempts]:
     """The runs that checked an item, until each of its present commands had passed when it was last run."""
-    lacking = {e.item.id: {one.criterion.key for one in e.criteria if one.criterion.steps} for e in live(status)}
+    lacking = {e.item.id: {one.criterion.key for one in e.criteria if one.criterion.steps} for e in status.live}
     wanted = {name: frozenset(keys) for name, keys in lacking.items()}
     tried: Counter[str] = Counter()
     for results in _results(status):

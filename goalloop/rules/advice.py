@@ -6,7 +6,6 @@ from goalloop.model.base import Claim, Finding, Severity, Stop, Verdict
 from goalloop.model.status import Decision, ItemStatus, Status
 from goalloop.model.words import are, clip, command, count, some
 from goalloop.rules import claims, closure, controls, cycles, stops
-from goalloop.rules.lint import live
 from goalloop.rules.packet import gaps_of
 
 
@@ -128,7 +127,7 @@ def _from_findings(status: Status, code: str, noun: str, state: str, plural: str
 
 
 def _stuck(status: Status) -> Iterator[Decision]:
-    failing = [entry for entry in live(status) if entry.verdict is Verdict.FAILED and not entry.disproved]
+    failing = [entry for entry in status.live if entry.verdict is Verdict.FAILED and not entry.disproved]
     last = status.cycles[-1] if status.cycles else None
     if failing and last and last.stop is Stop.SAME_FAILURE:
         action = f"Read {last.diagnosis}, then change the approach, split the item or drop it."
@@ -157,7 +156,7 @@ def _questions(status: Status) -> Iterator[Decision]:
 
 
 def _people(status: Status) -> Iterator[Decision]:
-    waiting = [e for e in live(status) if e.waits_for_person and e.item.claim is Claim.ACTIVE]
+    waiting = [e for e in status.live if e.waits_for_person and e.item.claim is Claim.ACTIVE]
     yield from _about(waiting, "{items} wait{s} only for a person", claims.remedy(waiting[0]) if waiting else "")
 
 
@@ -180,7 +179,7 @@ def _blocked(status: Status) -> Iterator[Decision]:
 
 
 def _stale(status: Status) -> Iterator[Decision]:
-    stale = [entry for entry in live(status) if entry.verdict is Verdict.STALE and entry.item.claim is Claim.DONE]
+    stale = [entry for entry in status.live if entry.verdict is Verdict.STALE and entry.item.claim is Claim.DONE]
     yield from _about(stale, "{items} {are} done on stale evidence", "Run `goalloop verify --stale`.")
 
 
@@ -196,7 +195,7 @@ def _no_work(status: Status) -> Iterator[Decision]:
 
 
 def _no_checks(status: Status) -> Iterator[Decision]:
-    bare = [entry for entry in live(status) if cycles.lacks_checks(entry) and not entry.disproved]
+    bare = [entry for entry in status.live if cycles.lacks_checks(entry) and not entry.disproved]
     action = f"Write criteria that can fail in {status.project.file('verifier.md')}, before the work starts."
     yield from _about(bare, "{items} cannot be proven as written", action)
 
@@ -216,20 +215,20 @@ def next_action(status: Status) -> str:
     if chosen := cycles.selection(status):
         return _step_for(status, status.by_id[chosen[0]])
     if unsigned := next(
-        (e for e in (*live(status), status.whole) if e.waits_for_person and e.item.claim is not Claim.TODO), None
+        (e for e in (*status.live, status.whole) if e.waits_for_person and e.item.claim is not Claim.TODO), None
     ):
         return f"{unsigned.item.id} is {unsigned.verdict}: {unsigned.reason}. {claims.remedy(unsigned)}"
     if any(one.verdict is Verdict.FAILED and one.fresh for one in status.whole.criteria):
         return f"The goal as a whole fails: {status.whole.reason}. {claims.remedy(status.whole)}"
-    if any(entry.verdict is Verdict.STALE for entry in live(status)) or any(c.due for c in status.whole.criteria):
+    if any(entry.verdict is Verdict.STALE for entry in status.live) or any(c.due for c in status.whole.criteria):
         return "Run `goalloop cycle` to check the closed work against the files as they are now."
     if (stage := status.control.stage) and not any(one.startswith("close ") for one in stage.lacks):
         return f"To end stage {stage.stage.number}: {stage.lacks[0] if stage.lacks else 'run `goalloop cycle`'}."
     if held_up := next(
-        ((e, why) for e in live(status) if e.ready and (why := controls.waits_for_stage(status, e))), None
+        ((e, why) for e in status.live if e.ready and (why := controls.waits_for_stage(status, e))), None
     ):
         return f"{held_up[0].item.id} cannot start: {held_up[1]}."
-    if waiting := [entry.item.id for entry in live(status) if entry.item.claim is not Claim.DONE]:
+    if waiting := [entry.item.id for entry in status.live if entry.item.claim is not Claim.DONE]:
         return f"Nothing can start. Unblock {some(waiting)}, or drop what is no longer wanted."
     if paper := next((entry.item.id for entry in status.items if entry.on_paper), None):
         return f"{paper} is done on paper only. Run {command('verify', paper)}."

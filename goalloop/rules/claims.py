@@ -6,7 +6,6 @@ from goalloop.model.base import Claim, Finding, Grade, Verdict, error, note, war
 from goalloop.model.status import ItemStatus, Status
 from goalloop.model.words import command
 from goalloop.model.work import Method
-from goalloop.rules.lint import live, live_criteria
 
 _RESTORE = "Restore it from git, or have someone other than the executor run `goalloop approve --as NAME`."
 
@@ -40,7 +39,7 @@ def unproven_done(status: Status) -> Iterator[Finding]:
 
 def stale_done(status: Status) -> Iterator[Finding]:
     """No item that is claimed done rests on checks of other content. An error with `--strict`."""
-    for entry in live(status):
+    for entry in status.live:
         if entry.item.claim is Claim.DONE and entry.verdict is Verdict.STALE:
             message = f"{entry.item.id} is claimed done, but is stale: {entry.reason}."
             yield warning(entry.item.at, message, fix=remedy(entry), subject=entry.item.id)
@@ -65,7 +64,7 @@ def unproven_requirement(status: Status) -> Iterator[Finding]:
 
 def judged_only(status: Status) -> Iterator[Finding]:
     """No proven item rests on nothing but the judge's opinion. A model can be wrong with great confidence."""
-    for entry in (entry for entry in live(status) if entry.verdict is Verdict.PROVEN):
+    for entry in (entry for entry in status.live if entry.verdict is Verdict.PROVEN):
         if all(
             one.criterion.method is Method.G2 and not (one.criterion.steps or one.statement) for one in entry.criteria
         ):
@@ -75,7 +74,7 @@ def judged_only(status: Status) -> Iterator[Finding]:
 
 def flaky(status: Status) -> Iterator[Finding]:
     """No check has both failed and passed on identical content."""
-    for criterion in (entry.criterion for entry in live_criteria(status) if entry.flaky):
+    for criterion in (entry.criterion for entry in status.live_criteria if entry.flaky):
         message = f"{criterion.id} is flaky: it passed after it had failed on identical content."
         fix = "Find what it depends on besides the project's files: time, order, the network or installed tools."
         yield warning(criterion.at, message, fix=fix, subject=criterion.item)

@@ -9,7 +9,7 @@ from functools import cached_property
 from goalloop.model.base import Claim, Grade, Row, Verdict
 from goalloop.model.control import Questioning, Section
 from goalloop.model.records import Act
-from goalloop.model.status import ItemStatus, Status
+from goalloop.model.status import Status
 from goalloop.model.words import clip, command, count, digest, key_of, some
 from goalloop.rules import lanes
 from goalloop.rules.people import People
@@ -28,10 +28,6 @@ class Context:
     stage: int | None  # the current one, or the last once all have ended
     whole: Callable[[], str]  # the project's fingerprint
     leaks: Callable[[], list[str]]
-
-    @cached_property
-    def live(self) -> list[ItemStatus]:
-        return [entry for entry in self.status.items if entry.item.claim is not Claim.DROPPED]
 
     @cached_property
     def uses_models(self) -> bool:
@@ -116,7 +112,7 @@ def cases(grade: Grade, *names: str, with_models: tuple[str, ...] = ()) -> Rule:
     def rule(context: Context, gate: str) -> Iterator[str]:
         tagged = [
             one
-            for entry in (*context.live, context.status.whole)
+            for entry in (*context.status.live, context.status.whole)
             for one in entry.criteria
             if gate in one.criterion.gates
         ]
@@ -196,7 +192,10 @@ def coverage(context: Context, gate: str) -> Iterator[str]:
 def to_review(context: Context) -> list[str]:
     """The closed items, and the stages so far."""
     stages = (stage.number for stage in context.status.project.papers.stages if stage.number <= (context.stage or 0))
-    return [*(e.item.id for e in context.live if e.item.claim is Claim.DONE), *(f"stage:{number}" for number in stages)]
+    return [
+        *(e.item.id for e in context.status.live if e.item.claim is Claim.DONE),
+        *(f"stage:{number}" for number in stages),
+    ]
 
 
 def three_party(context: Context, gate: str) -> Iterator[str]:
@@ -275,7 +274,9 @@ def fresh_clone(context: Context, gate: str) -> Iterator[str]:
 
 def sampled(context: Context, gate: str) -> Iterator[str]:
     """A tenth of the closed items, and at least three. The content picks them, so the executor cannot."""
-    closed = [entry for entry in context.live if entry.item.claim is Claim.DONE and entry.verdict is not Verdict.WAIVED]
+    closed = [
+        entry for entry in context.status.live if entry.item.claim is Claim.DONE and entry.verdict is not Verdict.WAIVED
+    ]
     sample = sorted(closed, key=lambda entry: digest(context.whole(), entry.item.id))[: max(3, len(closed) // 10)]
     again = replayed(context) if sample else False
     unchecked = [
@@ -286,7 +287,7 @@ def sampled(context: Context, gate: str) -> Iterator[str]:
             for one in entry.criteria
         )
     ]
-    if unchecked or not any(entry.item.claim is Claim.DONE for entry in context.live):
+    if unchecked or not any(entry.item.claim is Claim.DONE for entry in context.status.live):
         yield f"have {some(unchecked) or 'closed items'} checked again, by `goalloop replay` or a review"
 
 
@@ -327,7 +328,9 @@ def no_leaks(context: Context, gate: str) -> Iterator[str]:
 def only_simulated(context: Context) -> list[str]:
     """The P0 and P1 items that have been reviewed, but never by anyone else."""
     found = []
-    for entry in (entry for entry in context.live if entry.item.is_urgent and entry.verdict is not Verdict.WAIVED):
+    for entry in (
+        entry for entry in context.status.live if entry.item.is_urgent and entry.verdict is not Verdict.WAIVED
+    ):
         reviews = context.reviews.get(entry.item.id.casefold(), [])
         said = [one for one in context.people.said.get(entry.item.id, ()) if one.act in (Act.REVIEW, Act.ACCEPTANCE)]
         real = any(context.is_independent(review) and not review.lacks for review in reviews)
@@ -342,14 +345,14 @@ def identity(context: Context, gate: str) -> Iterator[str]:
 
 
 def obligations(context: Context, gate: str) -> Iterator[str]:
-    for one in (one for entry in (*context.live, context.status.whole) for one in entry.criteria):
+    for one in (one for entry in (*context.status.live, context.status.whole) for one in entry.criteria):
         if one.criterion.obligation and one.verdict is not Verdict.PROVEN:
             yield f"prove the legal obligation {one.criterion.id}, which cannot be waived"
 
 
 def mapped(context: Context, gate: str) -> Iterator[str]:
-    entries = [*context.live, *[context.status.whole] * bool(context.status.whole.criteria)]
+    entries = [*context.status.live, *[context.status.whole] * bool(context.status.whole.criteria)]
     if left := [entry.item.id for entry in entries if not entry.verdict.closes] or (
-        [] if context.live else ["an item"]
+        [] if context.status.live else ["an item"]
     ):
         yield f"prove {some(left)}"

@@ -89,7 +89,7 @@ def _stage(stage: Stage, ended: bool, current: bool, found: Sequence[GateStatus]
     last = stage is project.papers.stages[-1]
     items = [
         entry
-        for entry in context.live
+        for entry in context.status.live
         if entry.item.stage == stage.number or (last and not _has_stage(entry, context.status))
     ]
     # Releasing a build is for a person to accept, and a stage with no work has only someone's word to show.
@@ -103,7 +103,9 @@ def _stage(stage: Stage, ended: bool, current: bool, found: Sequence[GateStatus]
     forms = (section.text for section in project.papers.sections.values() if last)
     basis = digest(context.whole(), *forms, *sorted(one.criterion.key for entry in items for one in entry.criteria))
     so_far = [
-        entry for entry in context.live if last or (entry.item.stage is not None and entry.item.stage <= stage.number)
+        entry
+        for entry in context.status.live
+        if last or (entry.item.stage is not None and entry.item.stage <= stage.number)
     ]
     lacks = []
     if left := [entry.item.id for entry in so_far if entry.item.claim is not Claim.DONE or not entry.verdict.closes]:

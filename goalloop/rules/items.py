@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from goalloop.model.bank import Closure
-from goalloop.model.base import Claim, Grade, Location, Severity, Verdict
+from goalloop.model.base import RANK, Claim, Grade, Location, Severity, Verdict
 from goalloop.model.project import Project
 from goalloop.model.status import CriterionStatus, ItemStatus
 from goalloop.model.words import some
 from goalloop.model.work import Item
 from goalloop.rules import closure, graph
-from goalloop.rules.verdicts import RANK, Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
+from goalloop.rules.verdicts import Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
 
 
 def judge_items(project: Project, facts: Facts) -> list[ItemStatus]:

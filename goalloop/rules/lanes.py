@@ -6,8 +6,6 @@ from datetime import date
 from goalloop.model.project import Question
 from goalloop.model.words import digest
 
-LANES = ("green", "yellow", "red")
-
 _RED = re.compile(
     r"\b(?:credentials?|secrets?|api keys?|access tokens?|private keys?|passwords?|"
     r"spend\w*|purchas\w+|pay(?:ing)? for|real money|payments? provider|(?:real|live) payments?|"

@@ -3,18 +3,10 @@
 from collections.abc import Iterator
 
 from goalloop.model.base import Claim, Finding, error, warning
-from goalloop.model.status import CriterionStatus, ItemStatus, Status
+from goalloop.model.status import Status
 from goalloop.model.words import clip, some
 from goalloop.model.work import Home
 from goalloop.rules import graph, shell
-
-
-def live(status: Status) -> Iterator[ItemStatus]:
-    return (entry for entry in status.items if entry.item.claim is not Claim.DROPPED)
-
-
-def live_criteria(status: Status) -> Iterator[CriterionStatus]:
-    return (criterion for entry in (*live(status), status.whole) for criterion in entry.criteria)
 
 
 def repeated_id(status: Status) -> Iterator[Finding]:
@@ -34,7 +26,7 @@ def repeated_id(status: Status) -> Iterator[Finding]:
 def unknown_dependency(status: Status) -> Iterator[Finding]:
     """Every dependency names an item that exists."""
     unread = {finding.subject for finding in status.project.findings}
-    for entry in live(status):
+    for entry in status.live:
         item = entry.item
         for wanted in item.depends_on:
             if wanted not in status.project.by_id and wanted not in unread:
@@ -44,7 +36,7 @@ def unknown_dependency(status: Status) -> Iterator[Finding]:
 
 def dependency_cycle(status: Status) -> Iterator[Finding]:
     """No item depends on itself, directly or through others."""
-    for circle in graph.circles({entry.item.id: entry.item.depends_on for entry in live(status)}):
+    for circle in graph.circles({entry.item.id: entry.item.depends_on for entry in status.live}):
         at, message = (
             status.project.by_id[circle[0]].at,
             f"These depend on each other: {clip(' → '.join(circle), 300)}.",
@@ -55,7 +47,7 @@ def dependency_cycle(status: Status) -> Iterator[Finding]:
 def open_dependency(status: Status) -> Iterator[Finding]:
     """Nothing is done before what it depends on, and nothing waits for a dropped item."""
     by_id = status.project.by_id
-    for entry in live(status):
+    for entry in status.live:
         item = entry.item
         for wanted in (by_id[name] for name in item.depends_on if name in by_id):
             if wanted.claim is Claim.DROPPED and item.claim is not Claim.DONE:
@@ -69,7 +61,7 @@ def open_dependency(status: Status) -> Iterator[Finding]:
 def unknown_requirement(status: Status) -> Iterator[Finding]:
     """Every requirement that an item serves is defined."""
     defined = {name.casefold() for one in status.project.requirements for name in (one.id, one.id.split(".")[0])}
-    for entry in live(status):
+    for entry in status.live:
         named = (*entry.item.reqs, *(name for criterion in entry.item.criteria for name in criterion.reqs))
         if unknown := [name for name in dict.fromkeys(named) if name.casefold() not in defined]:
             message = f"{entry.item.id} serves {some(unknown)}, which no file defines."
@@ -86,7 +78,7 @@ def unknown_selection(status: Status) -> Iterator[Finding]:
 
 def no_deliverable(status: Status) -> Iterator[Finding]:
     """Every backlog row says what it delivers."""
-    for entry in live(status):
+    for entry in status.live:
         if not entry.item.deliverable and entry.item.home is Home.BACKLOG:
             fix = "Name the file or the result in its `deliverable` cell."
             yield warning(entry.item.at, f"{entry.item.id} has no deliverable.", fix=fix, subject=entry.item.id)
@@ -94,7 +86,7 @@ def no_deliverable(status: Status) -> Iterator[Finding]:
 
 def missing_deliverable(status: Status) -> Iterator[Finding]:
     """The files that a done row delivers exist and are not empty."""
-    for entry in live(status):
+    for entry in status.live:
         item = entry.item
         if item.claim is Claim.DONE and item.home is Home.BACKLOG and item.files and not entry.delivered:
             message = f"{item.id} is done, but its deliverable is missing or empty: {some(item.files)}."
@@ -103,7 +95,7 @@ def missing_deliverable(status: Status) -> Iterator[Finding]:
 
 def no_criteria(status: Status) -> Iterator[Finding]:
     """Every item has a criterion. Without one it can never be proven."""
-    for entry in live(status):
+    for entry in status.live:
         if not entry.criteria:
             name = entry.item.id
             fix = f"Under `## {name}` in {status.project.file('verifier.md')}, write: - [ ] WHAT verified by `COMMAND`"
@@ -112,7 +104,7 @@ def no_criteria(status: Status) -> Iterator[Finding]:
 
 def no_command(status: Status) -> Iterator[Finding]:
     """Every criterion has a command to run, is marked `[MANUAL]`, or asks for a grade that needs no run."""
-    for entry in live_criteria(status):
+    for entry in status.live_criteria:
         criterion = entry.criterion
         if entry.lacks_command and not criterion.unclear:
             message = f"{criterion.id} has no command, so it stays unverified."
@@ -125,7 +117,7 @@ def no_command(status: Status) -> Iterator[Finding]:
 
 def not_understood(status: Status) -> Iterator[Finding]:
     """All that a criterion expects of its command is understood. Otherwise it is not run, and stays unverified."""
-    for criterion in (entry.criterion for entry in live_criteria(status) if entry.criterion.unclear):
+    for criterion in (entry.criterion for entry in status.live_criteria if entry.criterion.unclear):
         message = f"{criterion.id} is not run, as this is not understood: {clip(criterion.unclear)}"
         fix = "After a command write `exits 0`, `prints 3`, `no output` or a backticked text; put remarks in brackets."
         yield warning(criterion.at, message, fix=fix, subject=criterion.item)
@@ -133,7 +125,7 @@ def not_understood(status: Status) -> Iterator[Finding]:
 
 def cannot_fail(status: Status) -> Iterator[Finding]:
     """Every command can fail. One that cannot is not run, and its criterion stays unverified."""
-    for criterion in (entry.criterion for entry in live_criteria(status) if entry.obstacle):
+    for criterion in (entry.criterion for entry in status.live_criteria if entry.obstacle):
         for step in filter(shell.cannot_fail, criterion.steps if not criterion.unclear else ()):
             message = f"{criterion.id} cannot fail: `{clip(step.command, 80)}` passes whatever the work does."
             fix = "Let the real check's exit status through, or say what it must print."
@@ -142,7 +134,7 @@ def cannot_fail(status: Status) -> Iterator[Finding]:
 
 def outside_project(status: Status) -> Iterator[Finding]:
     """No command works in a folder above the project, where an edit would not make its result stale."""
-    for entry in live_criteria(status):
+    for entry in status.live_criteria:
         criterion = entry.criterion
         if entry.obstacle and not criterion.unclear and not any(map(shell.cannot_fail, criterion.steps)):
             fix = "Set `root: ..` in goalloop.yml, and write the command as it runs there."
@@ -153,7 +145,7 @@ def outside_project(status: Status) -> Iterator[Finding]:
 
 def unmatched_inputs(status: Status) -> Iterator[Finding]:
     """Every glob in `inputs` matches a file. Until it does, the criterion depends on the whole project."""
-    for entry in live_criteria(status):
+    for entry in status.live_criteria:
         if entry.unmatched and entry.result:
             criterion = entry.criterion
             message = f"The inputs of {criterion.id} match no file: {some(entry.unmatched)}."

@@ -9,7 +9,6 @@ from goalloop.model.records import Source
 from goalloop.model.status import CriterionStatus, Status, grade_words
 from goalloop.model.words import count, some
 from goalloop.rules import claims
-from goalloop.rules.lint import live
 
 BASELINES = {
     "failed-before": "failed before, and passes now",
@@ -20,11 +19,11 @@ BASELINES = {
 
 def packet(status: Status) -> Packet:
     control, gaps = status.control, tuple(gaps_of(status))
-    criteria = [one for entry in (*live(status), status.whole) for one in entry.criteria]
+    criteria = [one for entry in (*status.live, status.whole) for one in entry.criteria]
     criteria += [
         entry.check for entry in status.requirements if entry.check and (entry.check.result or entry.check.statement)
     ]
-    verdicts = [*(one.verdict for one in live(status)), *(one.verdict for one in status.requirements)]
+    verdicts = [*(one.verdict for one in status.live), *(one.verdict for one in status.requirements)]
     verdicts += [one.verdict for one in criteria]
     by_id = {*status.by_id, *(entry.requirement.id for entry in status.requirements if entry.items)}
     waived = Verdict.WAIVED in verdicts or any(gate.state is Opening.WAIVED for gate in control.gates)
@@ -71,14 +70,14 @@ def gaps_of(status: Status) -> Iterator[Gap]:
     for finding in status.findings:
         if (finding.severity is Severity.ERROR and finding.code != "unproven-done") or finding.code == "red-decision":
             yield Gap(finding.code, finding.at, finding.message, finding.fix)
-    if not any(live(status)):
+    if not status.live:
         yield Gap(
             "no-items",
             Location(project.file("backlog.md")),
             "There is no item to prove.",
             "Add the work to the backlog.",
         )
-    for entry in (*live(status), *[status.whole] * bool(status.whole.criteria)):
+    for entry in (*status.live, *[status.whole] * bool(status.whole.criteria)):
         item = entry.item
         if not entry.verdict.closes:
             code = "blocked" if item.claim is Claim.BLOCKED else entry.verdict.value

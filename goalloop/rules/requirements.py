@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from goalloop.model.base import Claim, Grade, Verdict
+from goalloop.model.base import RANK, Claim, Grade, Verdict
 from goalloop.model.project import Project
 from goalloop.model.status import Coverage, CriterionStatus, ItemStatus, RequirementStatus
 from goalloop.model.work import Item, Method, Requirement
-from goalloop.rules.verdicts import RANK, Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
+from goalloop.rules.verdicts import Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
 
 _LACKS = {
     Method.G1: "a criterion with a command",

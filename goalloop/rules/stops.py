@@ -85,8 +85,7 @@ def stop(status: Status, cycle: Cycle, left: Sequence[ItemStatus]) -> tuple[Stop
         return Stop.CHECKPOINT, _closed(status, cycle.closed)
     if cycle.deferred:
         return Stop.BUDGET, f"Time ran out with {count(len(cycle.deferred), 'closed item')} still to check again."
-    live = [entry for entry in status.items if entry.item.claim is not Claim.DROPPED]
-    if unfinished := [e.item.id for e in live if e.item.claim is not Claim.DONE or not e.verdict.closes]:
+    if unfinished := [e.item.id for e in status.live if e.item.claim is not Claim.DONE or not e.verdict.closes]:
         return Stop.BLOCKED, f"Nothing can start, and {some(unfinished)} {are(len(unfinished))} not closed and proven."
     return Stop.NOTHING_TO_DO, all_closed(status) if status.items else "The backlog has no items."
 

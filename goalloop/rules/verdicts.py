@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from goalloop.model.base import Claim, Grade, Verdict
+from goalloop.model.base import RANK, Claim, Grade, Verdict
 from goalloop.model.records import Result, Run, Source, Statement
 from goalloop.model.status import CriterionStatus
 from goalloop.model.words import clip
@@ -11,8 +11,6 @@ from goalloop.model.work import Criterion, Item, Method
 from goalloop.rules import shell
 from goalloop.rules.history import History
 from goalloop.rules.people import People, Voice, scope
-
-RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -269,7 +267,7 @@ def _overruled(outcome: _Part, criterion: Criterion, people: People) -> _Part:
 
 
 def objection_words(failed: Statement) -> str:
-    return f"{failed.by} failed it in review" + f": {clip(failed.note, 200)}" * bool(failed.note)
+    return f"{failed.by} failed it in review" + f": {clip(failed.note, 200).rstrip('.')}" * bool(failed.note)
 
 
 def waiver_words(waiver: Statement) -> str:

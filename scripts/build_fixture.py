@@ -1,0 +1,108 @@
+"""Writes tests/fixtures/loop-VERSION.tar.gz: a loop with every kind of record, and what this version reads in it.
+
+Run it once for each release that stores something new. An archive that is there is never made again.
+"""
+
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+import goalloop
+
+ARCHIVE = Path(__file__).resolve().parents[1] / f"tests/fixtures/loop-{goalloop.__version__}.tar.gz"
+
+STORY = r"""
+export GIT_{AUTHOR,COMMITTER}_NAME=tests GIT_{AUTHOR,COMMITTER}_EMAIL=tests@example.invalid GIT_CONFIG_GLOBAL=/dev/null
+save() { git add -A; git commit -qm work; }
+fails() { code=0; "$@" || code=$?; test $code = 1; }
+ssh-keygen -q -t ed25519 -N '' -C '' -f key
+goalloop new loop --objective "Keep every kind of record" --profile writing
+cd loop; git init -q
+cat > backlog.md <<'END'
+# Backlog
+
+| id | title | deliverable | status | grade | reqs |
+|---|---|---|---|---|---|
+| B001 | Run | `a.txt` | todo | | REQ-001 |
+| B002 | Reviewed | `b.txt` | todo | | |
+| B003 | Accepted | `b.txt` | todo | E5 | |
+| B004 | Waived | `d.txt` | todo | | |
+| B005 | Attached | `b.txt` | todo | E2 | |
+| B006 | Judged | `b.txt` | todo | | |
+| B007 | Failing | `g.txt` | todo | | |
+| B008 | Stale | `h.txt` | todo | | |
+| B009 | Objected to | `b.txt` | todo | | |
+END
+cat > verifier.md <<'END'
+# Verifier
+
+## B001
+- [ ] It says so verified by `grep -c yes a.txt` prints 1
+## B002
+- [ ] [MANUAL] It reads well
+## B003
+- [ ] It is there verified by `test -s b.txt`
+## B004
+- [ ] It is there verified by `test -s d.txt`
+## B005
+- [ ] The suite passed on the device
+## B006
+- [ ] [SEMANTIC] It means what it should
+## B007
+- [ ] It is there verified by `cat g.txt`
+## B008
+- [ ] It is there verified by `test -s h.txt`
+  - inputs: h.txt
+## B009
+- [ ] [MANUAL] It is kind
+END
+echo '- REQ-001: It says so.' > .memory-bank/requirements.md
+echo '{"version": 1, "tasks": [{"id": "TASK-001", "file": "TASK-001.task.json"}]}' > .memory-bank/tasks/index.json
+echo '{"id": "TASK-001", "title": "A task", "status": "ready", "wave": "W1", "feature": "FT-001", "tier": "T1",
+ "reqs": ["REQ-001"], "depends_on": [], "verify": [],
+ "gates": [{"name": "there", "command": "test -s a.txt", "required": true}]}' > .memory-bank/tasks/TASK-001.task.json
+echo '{"verdict": "pass", "reasons": ["It does."]}' > reply.json
+echo 'judge: cat reply.json' >> goalloop.yml
+echo no > a.txt; echo b > b.txt; echo first > h.txt; echo h.txt > .gitignore
+goalloop enrol lead ../key.pub; save; goalloop freeze
+fails goalloop cycle --no-report
+echo '{}' | goalloop hook stop
+sed -i 's/It says so/It agrees/' verifier.md
+signed="--as lead --key ../key"
+goalloop approve $signed
+echo yes > a.txt; save
+goalloop verify B001 --baseline
+goalloop verify B003 $signed
+goalloop replay
+goalloop review B002 $signed
+goalloop sign B003 $signed
+goalloop review B009 $signed --fail --note "It is not."
+goalloop waive B004 $signed --risk late --blast-radius nobody --rollback none --expires 2999-01-01
+echo '3 passed in 0.1s' > ../device.txt; goalloop attach B005 ../device.txt
+goalloop task TASK-001 --owner lead
+fails goalloop cycle --no-report --item B001 B002 B003 B004 B005 B006 B007 B008
+echo second > h.txt
+rm -rf .git .goalloop/tmp
+goalloop status --json > ../status.json
+"""
+
+
+def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
+    return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
+
+
+def main() -> None:
+    if ARCHIVE.exists():
+        sys.exit(f"{ARCHIVE.name} is there already. Raise the version first.")
+    with tempfile.TemporaryDirectory(prefix="goalloop-fixture-") as scratch:
+        script = f'goalloop() {{ "$0" -m goalloop "$@"; }}{STORY}'
+        subprocess.run(["bash", "-ec", script, sys.executable], cwd=scratch, check=True)
+        with tarfile.open(ARCHIVE, "w:gz") as archive:
+            for name in ("loop", "status.json"):
+                archive.add(Path(scratch, name), name, filter=anonymous)
+
+
+if __name__ == "__main__":
+    main()
