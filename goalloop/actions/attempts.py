@@ -171,9 +171,9 @@ def file_bug(status: Status, entry: ItemStatus, why: str, evidence: Sequence[str
     if not name:
         taken = [*tasks, *(one.name for one in (status.project.folder / bank.TASKS).glob("TASK-*"))]
         name = protocols.next_id(item.id, taken)
-        edits.put_bytes(
-            f"{bank.TASKS}/{name}.task.json", protocols.follow_up(edits.open(item.at.path), name, path).encode()
-        )
+        record = protocols.follow_up(edits.open(item.at.path), name, path)
+        # JSON can spell half a character, which UTF-8 cannot.
+        edits.put_bytes(f"{bank.TASKS}/{name}.task.json", record.encode(errors="backslashreplace"))
         edits.put(protocols.with_entry(edits.open(bank.INDEX), "tasks", {"id": name, "file": f"{name}.task.json"}))
     edits.put(protocols.with_bug_status(edits.open(path, protocols.bug(entry, why, evidence, name)), "active"))
     return path, name

@@ -30,7 +30,7 @@ def canonical(record: object) -> bytes:
 
 
 def link_of(previous: str, body: bytes) -> str:
-    return hashlib.sha256(previous.encode() + body).hexdigest()[:32]
+    return hashlib.sha256(previous.encode(errors="replace") + body).hexdigest()[:32]
 
 
 def heads(runs: Sequence[Run]) -> dict[str, str]:

@@ -126,6 +126,8 @@ def yaml_mapping(document: Document, text: str | None = None) -> dict[str, tuple
             return [value(child, depth + 1) for child in node.value]
         if isinstance(node, yaml.MappingNode):
             return {key: found for key, (_, found) in members(node, depth + 1).items()}
+        if re.search(r"[\0\ud800-\udfff]", node.value):
+            raise UnreadableError(at, "This value has an escape that is not text.", "Take it out.")
         return "" if node.tag.endswith(":null") else node.value
 
     def members(node: yaml.MappingNode, depth: int) -> dict[str, tuple[Location, Any]]:
