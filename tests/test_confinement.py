@@ -209,3 +209,19 @@ def test_a_baseline_makes_nothing_where_the_root_was_a_link(loop, outside):
     before = beside(loop)
     loop.write("app/web/a", "a").write("app/web/.env", "A=1").run("verify", "--baseline", "HEAD")
     assert beside(loop) == before
+
+
+@pytest.mark.parametrize(("name", "target"), [("notebooks", "."), ("notebooks/review.ipynb", "review.ipynb")])
+def test_a_linked_notebook_is_not_run(loop, outside, name, target):
+    link(loop, name, outside.write("review.ipynb", CANARY).path / target)
+    assert "leads out of the project" in confined(loop, [("report",)])
+
+
+def test_a_link_in_the_folder_of_a_packet(loop, outside):
+    link(loop, "out/completion-packet.md", outside.path / "secret.md")
+    confined(loop, [("packet", "--no-report", "--out", loop.path / "out")])
+
+
+def test_a_root_that_is_a_circle_of_links(loop):
+    link(loop, "circle", "circle")
+    assert "is not a folder" in refusal(loop.setting("root: circle").run("status"))

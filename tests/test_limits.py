@@ -9,7 +9,7 @@ from faults import add_task, refusal
 
 from goalloop.actions import attempts, scaffold
 from goalloop.actions.past import Past
-from goalloop.evidence import runs
+from goalloop.evidence import chain
 from goalloop.formats import criteria, markdown, plan, structured, text, values
 
 TASK = ".memory-bank/tasks/one.task.json"
@@ -126,7 +126,7 @@ def test_xml_may_define_no_entity_and_nest_to_any_depth(loop):
 
 def test_a_run_that_is_too_large_proves_nothing(loop):
     loop.run("verify")
-    os.truncate(run := loop.runs()[0], runs.MAX_BYTES + 1)
+    os.truncate(run := loop.runs()[0], chain.MAX_BYTES + 1)
     assert error(loop).startswith(f"evidence/ledger/{run.name}:1: ")
     assert ("too large" in error(loop), loop.verdict()) == (True, "unverified")
 
@@ -142,7 +142,7 @@ def test_the_page_gives_the_limits_that_the_code_has():
         "JSON": f"{structured.MAX_JSON_DEPTH} deep",
         "goalloop.yml": f"{structured.MAX_YAML:,} characters, {structured.MAX_YAML_DEPTH} deep, no aliases",
         "a time-out or a budget": f"{values.MAX_SECONDS // 86400} days",
-        "a run of the ledger": f"{runs.MAX_BYTES >> 20} MB",
+        "a run of the ledger": f"{chain.MAX_BYTES >> 20} MB",
         "`--objective`": f"{scaffold.MAX_OBJECTIVE:,} characters",
         "a range of tasks, as in `1-5`": f"{plan.MOST_IN_RANGE} tasks after the first",
         "screenshots and traces": f"{attempts.MOST_ARTIFACTS} files of {attempts.MOST_ARTIFACT_BYTES >> 20} MB",

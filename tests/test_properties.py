@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 from faults import add_task
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from goalloop.actions.load import survey
@@ -267,7 +267,7 @@ RUN = st.fixed_dictionaries(
         "content": st.sampled_from(CONTENTS),
         "results": st.lists(st.none() | RESULT, min_size=2, max_size=2),
         "by": st.sampled_from([""] * 5 + ["ci"]),
-        "fate": st.sampled_from([""] * 12 + ["unsettled", "settled"]),
+        "fate": st.sampled_from([""] * 12 + ["unsettled", "settled", "deleted"]),
     }
 )
 
@@ -286,9 +286,18 @@ def write_history(loop, history, criteria, fingerprints):
             changed = {"unsettled": [now], "settled": {now: fingerprints["one"]}}
             writer.append("files", {fate: changed[fate] for fate in changed if fate == run["fate"]})
         seen[branch].add(name)
+    for run, path in zip(history, sorted(folder.iterdir()), strict=True):
+        if run["fate"] == "deleted":
+            path.unlink()
+
+
+def ran(passed, fate=""):
+    results = [(passed, Source.COMMAND), None]
+    return {"branch": 0, "merges": None, "content": "one", "results": results, "by": "", "fate": fate}
 
 
 @seeded(40)
+@example([ran(False), ran(True), ran(True, "deleted"), ran(True)], 0)
 @given(st.lists(RUN, min_size=2, max_size=10), st.integers(0, 3))
 def test_verdicts_are_the_same_whether_old_runs_are_parsed_lazily_or_at_once(loop, monkeypatch, history, recent):
     monkeypatch.setattr("os.fsync", lambda _: None)

@@ -15,6 +15,7 @@ from goalloop.formats import (
     questioning,
     requirements,
     reviews,
+    trail,
     values,
     verifier,
     workflow,
@@ -330,7 +331,7 @@ def test_an_expiry_that_can_be_read_two_ways_is_an_error():
 @each(PASTES)
 def test_pasted_questions_are_not_passed_over(saved):
     with pytest.raises(UnreadableError, match=r"a\.md:3: This table is not written in Markdown"):
-        list(pages.read_questions(page(saved(QUESTIONS))))
+        list(pages.read_questions(page(saved(QUESTIONS)), []))
 
 
 @each(PROSE)
@@ -460,3 +461,32 @@ def test_settings():
 def test_what_remains_of_a_review_is_never_lost(typed, left):
     state = Document.of("flow.json", f'{{"reviewResult": {{"remaining": {{"critical": {typed}}}}}}}')
     assert workflow.read_workflow(state).review.remaining.get("critical", 0) == left
+
+
+def test_check_reports_an_expiry_that_can_be_read_two_ways(loop):
+    assert (
+        "bad-record" in loop.item("B001").write("questions.md", QUESTIONS.replace("2027-03-14", "01/02/2027")).codes()
+    )
+
+
+@pytest.mark.parametrize("line", ["SEMANTIC_VERDICT:\xa0semantic\u2011fail", "• SEMANTIC\\_VERDICT: semantic-fail"])
+def test_a_later_verdict_counts_however_it_was_saved(line):
+    marks = trail.markers(document(f"SEMANTIC_VERDICT: semantic-pass\n\nAgain:\n\n{line}\n"))
+    assert marks["SEMANTIC_VERDICT"].text == "semantic-fail"
+
+
+@pytest.mark.parametrize(
+    "log",
+    ["==\xa01\xa0failed,\xa02\xa0passed\xa0in\xa00.1s\xa0==", '\ufeff\ufeff<testsuite failures="1"></testsuite>'],
+)
+def test_an_attached_failure_is_seen(loop, log):
+    assert loop.item("B001", "test -d a").write("log", log).run("attach", "B001", loop.path / "log").code == 1
+
+
+def test_a_notebook_in_utf_16_and_a_typed_since(tmp_path):
+    from goalloop.report.notebook import read
+    from goalloop.report.since import _moment
+
+    (tmp_path / "a").write_text('{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}', "utf-16")
+    assert read(tmp_path / "a", "a").cells == []
+    assert (_moment("14 March 2027").date(), _moment("01/02/2027")) == (date(2027, 3, 14), None)

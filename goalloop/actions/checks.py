@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
+from functools import cache
 
 from goalloop.actions.load import Survey
 from goalloop.evidence import environment, files, ledger, logs
@@ -83,6 +84,7 @@ class Checks:
         self.project = before.status.project
         self.results: list[Result] = []
         self._judged: dict[Step, _Judged] = {}
+        self._masked = cache(mask)
         self._done = self._total = 0
         self._moved: set[str] = set()
         self._unsettled: set[str] = set()
@@ -119,19 +121,18 @@ class Checks:
         def collect(down_to: int) -> None:
             while len(running) > down_to:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    script, execution = running.pop(future), future.result()
-                    if execution.exit is not None or time.monotonic() < self.deadline:
-                        self._record(script, execution)
+                    self._record(running.pop(future), future.result())
 
         for script in scripts:
             collect(self.jobs - 1)
             if time.monotonic() >= deadline:
                 break
-            users = self._users[script]
-            self.progress(Tick(self._done, self._total, mask(self._steps(script)[0].command)))
-            running[
-                pool.submit(runner.run, script, min(max(map(self._timeout, users)), self.deadline - time.monotonic()))
-            ] = script
+            self.progress(Tick(self._done, self._total, self._masked(self._steps(script)[0].command)))
+            seconds = min(max(map(self._timeout, self._users[script])), self.deadline - time.monotonic())
+            if self.jobs == 1:  # handing a quick command to a thread takes as long as running it
+                self._record(script, runner.run(script, seconds))
+            else:
+                running[pool.submit(runner.run, script, seconds)] = script
         collect(0)
 
     def _steps(self, script: str) -> list[Step]:
@@ -142,15 +143,17 @@ class Checks:
         return criterion.timeout or self.project.settings.timeout
 
     def _record(self, script: str, execution: Execution) -> None:
+        if execution.exit is None and time.monotonic() >= self.deadline:
+            return
         self._done += 1
         self._watch()
         steps = self._steps(script)
-        command, log = steps[0].command, ""
+        command, log, skipped = steps[0].command, "", 0
         if execution.stdout.strip() or execution.stderr.strip():
             log = write_log(
                 self.before, f"{self.writer.id}-{self._done}", logs.of_execution(command, execution, self.project.root)
             )
-        skipped = runners.tests_skipped(logs.clean(f"{execution.stdout[-5000:]}\n{execution.stderr[-5000:]}"))
+            skipped = runners.tests_skipped(logs.clean(f"{execution.stdout[-5000:]}\n{execution.stderr[-5000:]}"))
         for step in steps:
             failure, symptom = outcome.failure(step, execution), ""
             if failure:
@@ -164,7 +167,7 @@ class Checks:
             if all(step in self._judged for step in criterion.steps):
                 self._write(criterion, [self._judged[step] for step in criterion.steps])
         failure = next((self._judged[step].failure for step in steps if self._judged[step].failure), "")
-        self.progress(Tick(self._done, self._total, mask(command), execution.seconds, failure))
+        self.progress(Tick(self._done, self._total, self._masked(command), execution.seconds, failure))
 
     def _write(self, criterion: Criterion, judged: list[_Judged]) -> None:
         limit = self._timeout(criterion)
@@ -181,19 +184,19 @@ class Checks:
             fingerprint=self._fingerprints[criterion.key],
             reason=reason,
             exits=tuple(one.exit for one in judged),
-            symptom="".join(one.symptom for one in judged),
+            output_digest="".join(one.symptom for one in judged),
             skipped=sum(one.skipped for one in judged),
             seconds=round(sum(one.seconds for one in judged), 3),
             logs=tuple(dict.fromkeys(one.log for one in shown if one.log)),
         )
-        self.writer.result(result, commands=[mask(command) for command in criterion.commands])
+        self.writer.result(result, commands=list(map(self._masked, criterion.commands)))
         self.results.append(result)
 
     def _watch(self) -> None:
         """Voids passes as soon as their content has changed: a later check may undo that, or the run be killed."""
         started, tree = time.monotonic(), self.before.tree
         # Reading a large project after every quick command would take longer than the commands do.
-        if self._watching > 1 + (started - self._started) / 10:
+        if self._watching > 0.3 + (started - self._started) / 20:
             return
         moved = {path for path, found in self._then.items() if files.digest(f"{tree.top}/{path}") != found}
         moved -= self._written
@@ -211,12 +214,11 @@ class Checks:
         # New source may be someone's work, saved while the checks ran. If a check writes it, the next run shows that.
         created = {path for path in new if path not in self._then and not files.is_source(path)}
         outputs = {path: found for path, found in new.items() if path in created or path in self._written}
-        after = after.without(outputs)
+        after = after.without(outputs.items())
         self._moved |= {path for path in (*self._then, *new) if now.get(path) != self._then.get(path)} - outputs.keys()
         # A report that checks write, and someone had written again by hand, is not part of what they measured.
-        start = self.before.tree.without(outputs).without(
-            {path: self._then[path] for path in outputs if path in self._then}
-        )
+        earlier = ((path, self._then[path]) for path in outputs if path in self._then)
+        start = self.before.tree.without((*outputs.items(), *earlier))
         settled = {}
         for criterion in criteria:
             old, fingerprint = self._fingerprints[criterion.key], after.fingerprint(criterion)

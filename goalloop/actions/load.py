@@ -68,14 +68,23 @@ def survey(
 ) -> Survey:
     if policy and policy not in POLICIES:
         raise GoalloopError(f"{policy!r} is not a policy. Give one of {', '.join(POLICIES)}.")
-    written, runs = settings_of(folder), ledger_runs.read(inside(folder, ledger.FOLDER))
+    written = settings_of(folder)
+
+    def read_with(settings: Settings) -> Project:
+        return read_project(folder, replace(settings, policy=policy or settings.policy))
+
+    with ledger_runs.reading(inside(folder, ledger.FOLDER)) as (read_runs, is_large):
+        early = _read_ahead(read_with(written)) if is_large else None
+        runs = read_runs()
     authority = _authority(runs, written)
     settings = freeze.settings_from(authority.terms, written)
-    project = read_project(folder, replace(settings, policy=policy or settings.policy))
+    early = early if settings == written else None
+    project = early.project if early else read_with(settings)
     if project.bank:
         missing = [cited.text for item in project.items if item.task for cited in item.task.missing]
         project = replace(project, bank=replace(project.bank, ignored=git.ignored(folder, missing)))
-    tree = Tree(project, {pair for run in runs if not run.damage for pair in run.outputs.items()})
+    outputs = {pair for run in runs if not run.damage for pair in run.outputs.items()}
+    tree = early.without(outputs) if early else Tree(project, outputs)
     lost = (audit.ever_lost(folder) if thorough else {}) | (audit.lost_runs(folder, base) if base else {})
     control, terms = Control(lost=_unacknowledged(lost, authority), fingerprint=tree.whole if thorough else ""), {}
     if authority.freezes:
@@ -84,6 +93,14 @@ def survey(
         project = tree.project = freeze.enforced(project, authority.terms, terms)
     runs = ledger_runs.numbered(runs, len(project.typed_cycles))
     return _assess(project, runs, tree, authority, control, terms, strict=strict)
+
+
+def _read_ahead(project: Project) -> Tree | None:
+    """What can be done while a large ledger is checked. It is of use unless the frozen settings turn out to differ."""
+    try:
+        return Tree(project).read_ahead()
+    except GoalloopError:
+        return None
 
 
 def reassess(before: Survey, project: Project, runs: Sequence[Run] | None = None) -> Survey:
@@ -156,7 +173,7 @@ def _assess(
         leaves=tree.leaves,
         unmatched=cache(tree.unmatched),
         tampered=lambda run: pending or (freeze.tampering(run, authority.terms) if run.unapproved else ""),
-        baseline=lambda key: baselines.get(key, ""),
+        baselines=baselines,
         has_judge=bool(project.settings.judge),
         pending=pending,
     )

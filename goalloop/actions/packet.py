@@ -6,7 +6,7 @@ from goalloop.actions.load import survey
 from goalloop.actions.recording import write_requests
 from goalloop.actions.writing import Edits, locked
 from goalloop.formats import packet as page
-from goalloop.formats.text import Document, read_path, write_atomic
+from goalloop.formats.text import Document, read, write_atomic
 from goalloop.model.packet import Packet
 from goalloop.model.status import Status
 from goalloop.rules.packet import packet as decide
@@ -19,7 +19,7 @@ def packet(folder: Path, out: Path | None = None) -> tuple[Status, Packet, Path]
     if out is not None:
         status = survey(folder, thorough=True).status
         found, path = decide(status), out / NAME
-        document = read_path(path, str(path)) if path.exists() else Document.of(NAME, BLANK)
+        document = read(out, NAME) if path.exists() else Document.of(NAME, BLANK)
         write_atomic(path, page.with_packet(document, status, found).encode())
         return status, found, path
     with locked(folder):

@@ -131,7 +131,8 @@ def attach(folder: Path, name: str, file: Path) -> Verified:
     document = read_path(file, str(file))
     if not document.text.strip():
         raise GoalloopError(f"{file} is empty. Attach the output of the check.")
-    failure = _junit_failure(document) if junit.is_junit(document) else log_failure(logs.clean(document.text))
+    text = logs.clean(document.text).replace("\xa0", " ")
+    failure = _junit_failure(document) if junit.is_junit(document) else log_failure(text)
     with locked(folder):
         before = survey(folder)
         entry, criteria = criteria_named(before.status, name)

@@ -88,7 +88,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
-    gc.set_threshold(200_000)
+    # A large project is many small objects that all stay alive, so looking for garbage among them only costs time.
+    gc.set_threshold(5_000_000)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         try:

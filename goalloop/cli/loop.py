@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from goalloop.actions.load import survey
+from goalloop.actions.load import Survey, survey
 from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
 from goalloop.formats.text import inside
@@ -18,13 +18,20 @@ from goalloop.rules import closure
 MOST_ROWS = 25
 
 
+def _kept(found: Survey) -> Status:
+    """A circle is left to the collector, which spares taking a large model apart just before the process ends."""
+    circle: list[object] = [found]
+    circle.append(circle)
+    return found.status
+
+
 @click.command()
 @options.policy
 @options.everything
 @options.as_json
 def status(policy: str | None, everything: bool, as_json: bool) -> int:
     """Show what is claimed beside what is proven, and what to do next."""
-    found = survey(options.project(), policy=policy).status
+    found = _kept(survey(options.project(), policy=policy))
     if as_json:
         output.emit(payloads.status(found))
         return 0
@@ -143,7 +150,7 @@ def check(strict: bool, base: str, format: str | None, policy: str | None, every
     """List every fault in the files, and every claim that the evidence does not bear out."""
     if format and as_json:
         raise click.UsageError("Give --format or --json, not both.", click.get_current_context())
-    found = survey(options.project(), strict=strict, policy=policy, base=base).status
+    found = _kept(survey(options.project(), strict=strict, policy=policy, base=base))
     if as_json:
         output.emit(payloads.status(found))
     elif format:

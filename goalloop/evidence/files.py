@@ -69,9 +69,11 @@ def walk(folder: Path, *, ignore: bool) -> Iterator[str]:
         try:
             entries = list(os.scandir(folder / prefix))
             if ignore and any(entry.name == ".gitignore" and entry.is_file() for entry in entries):
+                lines = (folder / prefix / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
+                if lines == ["*"]:  # as tools write in their scratch folders; it spares a slow import
+                    continue
                 import pathspec
 
-                lines = (folder / prefix / ".gitignore").read_text("utf-8-sig", "replace").splitlines()
                 specs = ((prefix, pathspec.GitIgnoreSpec.from_lines(filter(_is_pattern, lines))), *specs)
         except OSError:
             continue
@@ -109,19 +111,27 @@ def digest(path: str) -> str | None:
             return found + TO_FOLDER * os.path.isdir(target)  # noqa: PTH112
         if not stat.S_ISREG(status.st_mode):
             return None if stat.S_ISDIR(status.st_mode) else ""
-        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            data = stream.read(min(status.st_size + 1, 2 * _CHUNK))
-            binary = b"\0" in data[:8000] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
-            # Long or short is decided after line ends are normalised, or they would decide the kind of hash.
-            if len(start := data if binary else data.replace(b"\r\n", b"\n")) < _CHUNK:
-                found = _blob(start)
-            else:
-                found = _long(data, lambda: stream.read(_CHUNK), binary)
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # a file object costs more than a small file does
+        try:
+            found = _content(descriptor, status.st_size)
+        finally:
+            os.close(descriptor)
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return ""
     except OSError:
         return "unreadable"
     return found + "x" if status.st_mode & stat.S_IXUSR else found
+
+
+def _content(descriptor: int, size: int) -> str:
+    data = os.read(descriptor, min(size + 1, 2 * _CHUNK))
+    if len(data) < _CHUNK and b"\r" not in data:
+        return _blob(data)
+    binary = b"\0" in data[:8000] and not data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    # Long or short is decided after line ends are normalised, or they would decide the kind of hash.
+    if len(start := data if binary else data.replace(b"\r\n", b"\n")) < _CHUNK:
+        return _blob(start)
+    return _long(data, lambda: os.read(descriptor, _CHUNK), binary)
 
 
 def _blob(data: bytes) -> str:

@@ -6,19 +6,19 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from goalloop.evidence import bookkeeping, files, git
+from goalloop.evidence import bookkeeping, files, git, parallel
 from goalloop.model.base import GoalloopError
 from goalloop.model.project import LOOP_FILES, Project
 from goalloop.model.records import Content
-from goalloop.model.work import Criterion
+from goalloop.model.work import Criterion, Step
 
 VERSION = 1
 MOST_DIFFERING = 200
 
-_OWN = re.compile(r"evidence/(?:ledger|logs)/|\.goalloop/tmp/")
+_OWN = ("evidence/ledger/", "evidence/logs/", ".goalloop/tmp/")
 _WORD = re.compile(r"[^\s'\"`=:;,|&<>()]+")
 _QUOTED = re.compile(r"'([^']+)'|\"([^\"]+)\"|((?:\\ |\S)*\\ (?:\\ |\S)*)")
 # In `npm run build`, `build` is no folder.
@@ -27,7 +27,7 @@ _SUBCOMMAND = re.compile(
 )
 _PLACEHOLDERS = (".gitkeep", ".keep", ".gitignore")
 
-_Scope = tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]  # commands, inputs, deliverables
+_Scope = tuple[tuple[Step, ...], tuple[str, ...], tuple[str, ...]]  # commands, inputs, deliverables
 
 
 class Tree:
@@ -44,11 +44,15 @@ class Tree:
         self._named_by: dict[str, list[str]] = {}
         self._narrowed_by: dict[tuple[str, ...], dict[str, str] | None] = {}
 
-    def without(self, outputs: Mapping[str, str]) -> "Tree":
+    def without(self, outputs: Iterable[tuple[str, str]]) -> "Tree":
         """The same moment, with more files known to be what checks wrote."""
-        tree = Tree(self.project, {*self.outputs, *outputs.items()})
+        tree = Tree(self.project, {*self.outputs, *outputs})
         tree._hashes, tree._listed = self._hashes, self._listed
         return tree
+
+    def read_ahead(self) -> "Tree":
+        _ = self._listed
+        return self
 
     def hash(self, path: str) -> str:
         if path not in self._hashes:
@@ -58,18 +62,19 @@ class Tree:
     @cached_property
     def _listed(self) -> list[str]:
         listed, pending, linked = [], [""], {str(self.top)}
+        top, own = f"{self.top}/", tuple(self._loop + folder for folder in _OWN)
         while pending:
             prefix = pending.pop()
-            for name in files.listing(self.top / prefix):
-                path = prefix + name.rstrip("/")
-                if path.startswith(self._loop) and _OWN.match(path, len(self._loop)):
-                    continue
-                if (found := files.digest(f"{self.top}/{path}")) is None:
-                    pending += [path + "/"] if name.strip("./") else []
+            names = [prefix + name.rstrip("/") for name in files.listing(self.top / prefix) if name.strip("./")]
+            paths = [path for path in names if not path.startswith(own)]
+            for path, found in zip(paths, parallel.mapped(files.digest, [top + path for path in paths]), strict=True):
+                if found is None:
+                    pending.append(path + "/")
                 elif found:
                     self._hashes[path] = found
                     listed.append(path)
-                    pending += [path + "/"] if found.endswith(files.TO_FOLDER) and self._is_new(path, linked) else []
+                    if found[-1] == files.TO_FOLDER and self._is_new(path, linked):
+                        pending.append(path + "/")
         return listed
 
     def _is_new(self, link: str, seen: set[str]) -> bool:
@@ -87,7 +92,11 @@ class Tree:
     @cached_property
     def content(self) -> Mapping[str, str]:
         """What every criterion without `inputs` depends on."""
-        return self._counted(path for path in self._listed if not self._is_bookkeeping(path))
+        is_bookkeeping = self._is_bookkeeping
+        found = {path: self._hashes[path] for path in self._listed if not is_bookkeeping(path)}
+        for path, _ in found.items() & self.outputs:
+            del found[path]
+        return found
 
     def _counted(self, paths: Iterable[str]) -> dict[str, str]:
         return {path: found for path in paths if (found := self.hash(path)) and (path, found) not in self.outputs}
@@ -98,14 +107,14 @@ class Tree:
 
     def fingerprint(self, criterion: Criterion) -> str:
         scope = self._scope(criterion)
-        if scope not in self._fingerprints:
+        if (known := self._fingerprints.get(scope)) is None:
             narrow, named = self._parts(scope)
             if narrow is None:
                 base, named = self.whole, {path: found for path, found in named.items() if path not in self.content}
             else:
                 base, named = "", narrow | named
-            self._fingerprints[scope] = _digest({"\0base": base, "\0root": self._root, **named})
-        return self._fingerprints[scope]
+            known = self._fingerprints[scope] = _digest({"\0base": base, "\0root": self._root, **named})
+        return known
 
     def covered(self, criterion: Criterion) -> dict[str, str]:
         narrow, named = self._parts(self._scope(criterion))
@@ -113,12 +122,12 @@ class Tree:
 
     def _scope(self, criterion: Criterion) -> _Scope:
         item = self.project.by_id.get(criterion.item)
-        return criterion.commands, criterion.inputs, item.files if item else ()
+        return criterion.steps, criterion.inputs, item.files if item else ()
 
     def _parts(self, scope: _Scope) -> tuple[dict[str, str] | None, dict[str, str]]:
         """What `inputs` narrows the content to, or None for all of it; and the files that are named outright."""
-        commands, inputs, deliverables = scope
-        words = [*(word for command in commands for word in _words(command)), *deliverables]
+        steps, inputs, deliverables = scope
+        words = [*(word for step in steps for word in _words(step.command)), *deliverables]
         paths = [path for word in words for path in self.named(word)]
         if not inputs:
             return None, self._counted(paths)
@@ -183,7 +192,9 @@ class Tree:
             places = {posixpath.normpath(prefix + relative) for prefix in (self._root, self._loop)}
             found = [] if relative.startswith("/") else [path for place in places for path in self._files_at(place)]
             self._named_by[word] = [
-                path for path in found if not files.is_cache(path) and not _OWN.match(path.removeprefix(self._loop))
+                path
+                for path in found
+                if not files.is_cache(path) and not path.removeprefix(self._loop).startswith(_OWN)
             ]
         return self._named_by[word]
 
@@ -192,13 +203,13 @@ class Tree:
             return
         if place + "/" in ("./", self._root, self._loop) or not place.strip("./*"):
             yield from self.content if not place.startswith("..") else ()
-        elif os.path.isdir(self.top / place):  # noqa: PTH112
+        elif os.path.isdir(f"{self.top}/{place}"):  # noqa: PTH112
             listed = [path for path in self._listed if path.startswith(place + "/")]
             # What is ignored in a folder counts only when that is all the folder is for.
             if all(posixpath.basename(path) in _PLACEHOLDERS for path in listed):
                 listed = [f"{place}/{path}" for path in files.walk(self.top / place, ignore=False)]
             yield from listed
-        elif os.path.lexists(self.top / place):
+        elif os.path.lexists(f"{self.top}/{place}"):
             yield place
         elif "*" in place or "?" in place:
             folder = place.partition("*")[0].rpartition("/")[0]
@@ -211,7 +222,7 @@ class Tree:
 
     def leaves(self, criterion: Criterion) -> str:
         """A folder above the project that a command names. The fingerprint cannot cover it."""
-        for command in criterion.commands:
+        for command, _ in criterion.steps:
             if ".." in command and not re.search(r"\b(?:cd|pushd)\s+[^.\s]", command):
                 for word in _WORD.findall(_QUOTED.sub("", command)):
                     if re.fullmatch(r"[./]+", place := posixpath.normpath(self._root + word)) and ".." in place:
@@ -298,7 +309,8 @@ def _globs(inputs: tuple[str, ...]) -> tuple[str, ...]:
     return ("**", *inputs) if all(one[0] == "!" for one in inputs) else inputs
 
 
-def _words(command: str) -> set[str]:
+@lru_cache(maxsize=1 << 16)
+def _words(command: str) -> Set[str]:
     quoted = {"".join(groups).replace("\\ ", " ") for groups in _QUOTED.findall(command)}
     words = {*_WORD.findall(_SUBCOMMAND.sub(r"\1", command)), *quoted}
     # After `cd docs`, a name is relative to that folder.
@@ -307,5 +319,5 @@ def _words(command: str) -> set[str]:
 
 
 def _digest(hashes: Mapping[str, str]) -> str:
-    text = "".join(f"{path}\0{found}\0" for path, found in sorted(hashes.items()))
+    text = "".join([f"{path}\0{hashes[path]}\0" for path in sorted(hashes)])
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:20]

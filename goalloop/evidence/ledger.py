@@ -98,7 +98,7 @@ class Writer:
         return GoalloopError(f"Cannot write {self.path}: {problem.strerror}. Mend that and try again.")
 
     def result(self, result: Result, **more: object) -> None:
-        record = {name: getattr(result, name) for name in Result.__slots__ if name not in ("run", "skipped")}
+        record = {name: getattr(result, name) for name in Result.__dataclass_fields__ if name not in ("run", "skipped")}
         record["skipped"] = result.skipped or ""
         self.append("result", {name: value for name, value in (record | more).items() if value not in ("", ())})
 

@@ -80,7 +80,8 @@ class Runner:
 
     def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
         self.folder = folder
-        self.environment = {**environment.for_checks(), **(variables or {}), "PWD": str(folder)}
+        variables = {**environment.for_checks(), **(variables or {}), "PWD": str(folder)}
+        self.environment = {os.fsencode(name): os.fsencode(value) for name, value in variables.items()}
         self.shell = shutil.which("bash") or "/bin/sh"
         self._closed = threading.Event()
 
@@ -154,14 +155,16 @@ class Runner:
 
     def _wait(self, process: subprocess.Popen[bytes], streams: selectors.BaseSelector, deadline: float) -> bool:
         """Reads until the shell exits; False if time ran out. Its children may hold the streams open for longer."""
-        pause = 0.00002
+        tries = 0
         while process.poll() is None:
             if self._closed.is_set() or time.monotonic() > deadline:
                 return False
             if streams.get_map():
                 _read(streams, 0.05)
+            elif (tries := tries + 1) < 100:
+                os.sched_yield()  # it has closed its streams, so it is almost always about to exit
             else:
-                time.sleep(pause := min(pause * 2, 0.05))
+                time.sleep(min(tries / 1e6 * (tries - 99), 0.05))
         return True
 
 
@@ -187,7 +190,10 @@ def _signal(process: subprocess.Popen[bytes], number: int) -> None:
 
 def _groups(session: int) -> set[int]:
     """The process groups of a check's session, where /proc tells. `timeout` and `set -m` start groups of their own."""
-    groups = set()
+    groups: set[int] = set()
+    with contextlib.suppress(OSError):
+        if Path("/proc/sys/kernel/ns_last_pid").read_bytes() == b"%d\n" % session:
+            return groups  # no process has started since
     with contextlib.suppress(OSError):
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):  # noqa: PTH208
             with contextlib.suppress(OSError):

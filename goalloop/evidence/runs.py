@@ -3,42 +3,53 @@
 import heapq
 import json
 import os
-import re
-import stat
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
-from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from goalloop.evidence import fingerprint
-from goalloop.evidence.ledger import FOLDER, MISNAMED, RUN_ID, canonical, link_of
+from goalloop.evidence import chain, fingerprint, parallel
+from goalloop.evidence.chain import Record
+from goalloop.evidence.ledger import FOLDER, MISNAMED, RUN_ID
 from goalloop.model.base import FORMAT, GoalloopError, Location, Stop
 from goalloop.model.records import Act, Content, Cycle, Event, Failure, Index, Result, Run, Source, Statement
 
 T = TypeVar("T")
-Record = dict[str, Any]
 
-MAX_BYTES = 256 * 1024 * 1024
 RECENT = 20  # runs whose results are parsed at once
+LARGE = 1_000_000  # bytes of ledger that are worth a second process
 
-_START, _END = len(b'{"hash":"'), len(b'{"hash":"') + 32
-_RESULT = b'"source":"command","type":"result"}'
-_KEY = re.compile(rb',"key":"(\w+)"')
-_FINGERPRINT = re.compile(rb',"fingerprint":"(\w+)"')
 _SOURCES = {source.value: source for source in Source}
-_FAULTS = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError)
 
 
 def read(folder: Path) -> tuple[Run, ...]:
     """Every run, ancestors first."""
+    with reading(folder) as (runs, _):
+        return runs()
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[tuple[Callable[[], tuple[Run, ...]], bool]]:
+    """Starts to `read`. Gives a function that finishes it, and whether there is time for other work first."""
     try:
-        names = sorted(name for name in os.listdir(folder) if name.endswith(".jsonl"))  # noqa: PTH208
+        files = sorted((entry for entry in os.scandir(folder) if entry.name.endswith(".jsonl")), key=lambda e: e.name)
     except OSError:
-        return ()
-    found = (_read_run(folder, name, lazy=index < len(names) - RECENT) for index, name in enumerate(names))
+        files = []
+    is_large = len(files) > 200
+    with suppress(OSError):
+        is_large = is_large or sum(entry.stat().st_size for entry in files) > LARGE
+
+    def check() -> list[chain.Checked | str]:
+        return [chain.check(entry.path, lazy=index < len(files) - RECENT) for index, entry in enumerate(files)]
+
+    with parallel.meanwhile(check, worthwhile=is_large) as checked:
+        yield lambda: _ordered(map(_read_run, (entry.name for entry in files), checked())), is_large
+
+
+def _ordered(found: Iterable[Run | None]) -> tuple[Run, ...]:
     runs = {run.id: run for run in found if run}
     for run in list(runs.values()):
         for parent, link in run.parents.items():
@@ -49,7 +60,7 @@ def read(folder: Path) -> tuple[Run, ...]:
 
 def is_concluded(folder: Path, name: str) -> bool:
     """Whether a run got as far as its conclusion, which is what its edits to the project's files follow from."""
-    run = _read_run(folder, f"{name}.jsonl") if RUN_ID.fullmatch(name) else None
+    run = _read_run(f"{name}.jsonl", chain.check(f"{folder}/{name}.jsonl")) if RUN_ID.fullmatch(name) else None
     return bool(run and not run.damage and (run.finished or run.cycle))
 
 
@@ -77,86 +88,24 @@ def _damaged(name: str, why: str) -> Run:
     return Run(id=name[:-6], at=Location(f"{FOLDER}/{name}"), started=datetime.min.replace(tzinfo=UTC), damage=why)
 
 
-def _read_run(folder: Path, name: str, *, lazy: bool = False) -> Run | None:
-    try:
-        status = os.lstat(path := f"{folder}/{name}")
-        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
-            return _damaged(name, "it is a link, a folder or too large")
-        with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            data = stream.readall()
-    except OSError as problem:
-        return _damaged(name, f"it cannot be read ({problem.strerror})")
-    records, hashes, unparsed = _as_written(data, lazy=lazy)
-    broken = 0
-    if not records:
-        records, hashes, broken = _chain(data)
+def _read_run(name: str, checked: chain.Checked | str) -> Run | None:
+    if isinstance(checked, str):
+        return _damaged(name, checked)
+    records, hashes, unparsed, broken, version = checked
     if not records and not broken:
         return None  # killed before it wrote anything
-    if (version := _format(data, records if not broken else ())) > FORMAT:
+    if version > FORMAT:
         problem_words = f"This run has format {version}, and this goalloop reads up to {FORMAT}."
         raise GoalloopError(f"{FOLDER}/{name}:1: {problem_words} Upgrade it.")
     try:
         run = _as_run(name, records, hashes, unparsed)
-    except _FAULTS:
+    except chain.FAULTS:
         return _damaged(name, "it is not a run that goalloop wrote")
     if records[0].get("id") != run.id:
         return replace(run, damage=MISNAMED)
     return (
         replace(run, at=Location(run.at.path, broken), damage="it was edited after it was written") if broken else run
     )
-
-
-def _format(data: bytes, records: Sequence[Record]) -> int:
-    """Read apart from the chain if need be, which a newer format may build in another way."""
-    try:
-        return int((records[0] if records else json.loads(data.partition(b"\n")[0]))["format"])
-    except (*_FAULTS, RecursionError):
-        return 0
-
-
-def _as_written(data: bytes, *, lazy: bool) -> tuple[list[Record], str, bytes]:
-    """For a run that is whole and byte for byte as written: its records, its hashes, and any lines left unparsed."""
-    lines, last = data.replace(b"\r\n", b"\n").split(b"\n") if b"\r" in data else data.split(b"\n"), b""
-    if lines.pop():
-        return [], "", b""
-    hashes = []
-    for line in lines:
-        last = sha256(b"%b{%b" % (last, line[_END + 2 :])).hexdigest()[:32].encode()
-        hashes.append(last)
-    if hashes != [line[_START:_END] for line in lines]:
-        return [], "", b""
-    unparsed = b""
-    if lazy and b'"type":"seal"' not in data:
-        unparsed = b",".join([line for line in lines if line.endswith(_RESULT)])
-        lines = [line for line in lines if not line.endswith(_RESULT)]
-    try:
-        records = json.loads(b"[%b]" % b",".join(lines))
-    except (ValueError, RecursionError):
-        return [], "", b""
-    whole = len(records) == len(lines) and all(type(record) is dict for record in records)
-    return (records, b" ".join(hashes).decode(), unparsed) if whole else ([], "", b"")
-
-
-def _chain(data: bytes) -> tuple[list[Record], str, int]:
-    """For any other run: its records, its hashes, and the first line at which the chain breaks, or 0."""
-    records: list[Record] = []
-    hashes, broken = [""], 0
-    lines = data.removeprefix(b"\xef\xbb\xbf").split(b"\n")
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line.decode())
-            link = record.pop("hash")
-        except (*_FAULTS, RecursionError):
-            if number < len(lines) or (records and records[-1].get("type") == "end"):
-                broken = broken or number
-            continue  # otherwise an unfinished last line: the run was interrupted
-        if link != link_of(hashes[-1], canonical(record)):
-            broken = broken or number
-        records.append(record)
-        hashes.append("".join(str(link).split()))
-    return records, " ".join(hashes[1:]), broken
 
 
 def _results(run: str, records: Iterable[Record], files: Record, comparable: bool) -> tuple[Result, ...]:
@@ -175,7 +124,7 @@ def _results(run: str, records: Iterable[Record], files: Record, comparable: boo
                 else renamed.get(seen, seen),
                 reason=record.get("reason", ""),
                 exits=tuple(record.get("exits", ())),
-                symptom=record.get("symptom", ""),
+                output_digest=record.get("output_digest", ""),
                 seconds=record.get("seconds", 0.0),
                 skipped=record.get("skipped", 0),
                 logs=tuple(record.get("logs", ())),
@@ -197,7 +146,7 @@ class _Unparsed(Sequence[Result]):
         run, lines, files, comparable = self._given
         try:
             return _results(run, json.loads(b"[%b]" % lines), files, comparable)
-        except (*_FAULTS, RecursionError):
+        except chain.FAULTS:
             raise GoalloopError(f"{FOLDER}/{run}.jsonl:1: This is not a run that goalloop wrote. Restore it.") from None
 
     @overload
@@ -211,10 +160,10 @@ class _Unparsed(Sequence[Result]):
         return iter(self._parsed)
 
     def __len__(self) -> int:
-        return self._given[1].count(_RESULT)
+        return self._given[1].count(chain.RESULT)
 
 
-def _as_run(name: str, records: list[Record], hashes: str, unparsed: bytes) -> Run:
+def _as_run(name: str, records: list[Record], hashes: str, unparsed: chain.Unparsed | None) -> Run:
     header, run = records[0], name[:-6]
     started, by = datetime.fromisoformat(header["started"]).astimezone(UTC), str(header.get("by", ""))
     types = [record["type"] for record in records]
@@ -223,11 +172,11 @@ def _as_run(name: str, records: list[Record], hashes: str, unparsed: bytes) -> R
     results: Sequence[Result] = _results(run, records, files, comparable) if "result" in single else ()
     index = None
     if unparsed and (results or by):
-        results = (*_Unparsed(run, unparsed, files, comparable), *results)
+        results = (*_Unparsed(run, unparsed[0], files, comparable), *results)
     elif unparsed:
-        results = _Unparsed(run, unparsed, files, comparable)
-        seen = {*map(bytes.decode, set(_FINGERPRINT.findall(unparsed))), *files.get("settled", {}).values()}
-        index = Index(b" ".join(_KEY.findall(unparsed)).decode(), seen, b',"passed":false' in unparsed)
+        lines, keys, fingerprints = unparsed
+        results = _Unparsed(run, lines, files, comparable)
+        index = Index(keys, fingerprints.union(files.get("settled", {}).values()), b',"passed":false' in lines)
     # A signature covers only what precedes it, so it counts only where nothing but the end follows.
     sealed = types.index("seal") if "seal" in single and set(types[types.index("seal") + 1 :]) <= {"end"} else 0
     return Run(
@@ -238,7 +187,9 @@ def _as_run(name: str, records: list[Record], hashes: str, unparsed: bytes) -> R
         by=by,
         parents={parent: str(link) for parent, link in header["parents"].items()},
         hashes=hashes,
-        content=Content(commit=header["commit"], differs=header["differs"]),
+        content=Content(
+            commit=str(header["commit"]), differs=None if (found := header["differs"]) is None else dict(found)
+        ),
         results=results,
         index=index,
         cycle=_as_cycle(run, started, single["cycle"]) if "cycle" in single else None,

@@ -3,7 +3,7 @@
 import importlib
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 MASK = "[masked]"
 
@@ -44,9 +44,14 @@ def _detectors() -> list[re.Pattern[str]]:
     return [pattern for detector in found for pattern in detector.denylist]
 
 
+@lru_cache(maxsize=1)
+def _secret_names(names: tuple[bytes, ...]) -> list[str]:
+    return [name for name in map(os.fsdecode, names) if _SECRET_VARIABLE.search(name)]
+
+
 def _variables() -> list[str]:
     """Read afresh each time: a notebook may set a variable between two cycles."""
-    values = (value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name))
+    values = (os.environ[name] for name in _secret_names(tuple(os.environb)))
     return sorted((value for value in values if len(value) >= 6 and not value.isdigit()), key=len, reverse=True)
 
 

@@ -19,7 +19,7 @@ _RANK = {"todo": 0, "open": 0, "active": 1, "done": 2, "ticked": 2}
 
 
 def has_conflict(document: Document) -> bool:
-    return any(line.startswith("<<<<<<<") for line in document.lines)
+    return any(line.startswith("<<<<<<<") for line in document.lines if "<" in line)
 
 
 def settled(document: Document, *, in_place: bool = False) -> Document | None:

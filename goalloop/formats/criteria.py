@@ -31,7 +31,6 @@ _ABSENCE = re.compile(
     r"\bmeasured by (?:\w+ )?(?:absence|(?:no|zero|0) )",
     re.I,
 )
-_MAY_BE_ABSENCE = re.compile(r"no\s|removed|gone|absen|zero |0 ")
 _METHODS = {
     spelling: method
     for method, spellings in {
@@ -128,12 +127,17 @@ def _without_manual(text: str, fields: dict[str, Any]) -> str:
     return body
 
 
+def _may_be_absence(text: str) -> bool:
+    """Many times quicker than the pattern, which few criteria match."""
+    return "no" in text or "removed" in text or "gone" in text or "absen" in text or "zero " in text or " 0 " in text
+
+
 def _inverted(text: str, steps: tuple[Step, ...]) -> str:
     """A bare search passes when it finds something, which is the opposite of what such words ask."""
     if (
         len(steps) != 1
         or steps[0].expects
-        or not _MAY_BE_ABSENCE.search(text.lower())
+        or not _may_be_absence(text.lower())
         or not _SEARCH.fullmatch(steps[0].command)
     ):
         return ""

@@ -128,7 +128,7 @@ def read_red_decisions(page: Markdown) -> Iterator[Question]:
             yield Question(id=f"state.md#{number}", text=text, at=page.document.at(entry.line), open=True, lane="red")
 
 
-def read_questions(page: Markdown, findings: list[Finding] | None = None) -> Iterator[Question]:
+def read_questions(page: Markdown, findings: list[Finding]) -> Iterator[Question]:
     rows = page.rows("question")
     for number, row in enumerate(rows, 1):
         answer = row.get("answerorassumption", "answer")
@@ -136,7 +136,7 @@ def read_questions(page: Markdown, findings: list[Finding] | None = None) -> Ite
         lane = next((lane for lane, others in _LANES.items() if words & {lane, *others}), "")
         is_open = _is_open(row.get("status"), answer, lane)
         expiry = values.day(typed) if (typed := row.get("expiry", "expires")) else None
-        if findings is not None and is_open and not expiry and re.search(r"\d", typed):
+        if is_open and not expiry and re.search(r"\d", typed):
             message = f"The expiry `{typed}` is no date, or can be read as more than one."
             findings.append(error(row.at, message, fix="Write it as YYYY-MM-DD.", code="bad-record"))
         if row.get("question"):

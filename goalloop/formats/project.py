@@ -35,6 +35,8 @@ from goalloop.model.work import Home, Item, Requirement
 
 T = TypeVar("T")
 
+_BARE = re.compile(r"`([\w-]{1,100})`")
+
 
 def find_project(start: Path) -> Path:
     """The folder itself, or its nearest parent that is a project."""
@@ -106,6 +108,8 @@ class _Reader:
 
     def _read(self, path: str) -> Document:
         document = read(self.folder, path)
+        if not conflicts.has_conflict(document):
+            return document
         if at := conflicts.unsettled_at(document):
             fix = "Settle the conflict and remove its markers."
             self.findings.append(error(at, "The file has git conflict markers.", fix=fix, code="conflict"))
@@ -172,6 +176,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
     reader = _Reader(folder)
     files, findings = reader.files, reader.findings
     settings = settings or settings_of(folder)
+    root = folder / settings.root
     has_tasks = (folder / bank.TASKS).is_dir()
     tasks: list[Item] = reader.guarded(lambda: list(bank.read_tasks(folder, findings)), list) if has_tasks else []
     features = [task.task.feature for task in tasks if task.task]
@@ -206,7 +211,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
             goal, objective=goal.objective or contract.objective, non_goals=contract.non_goals + goal.non_goals
         ),
         state=reader.page("state.md", lambda page: loop.read_state(page, known)),
-        items=tuple(_completed(item, checks, known, folder / settings.root) for item in items),
+        items=tuple([_completed(item, checks, known, root) for item in items]),
         whole=Item(
             id=GOAL,
             title="The goal as a whole",
@@ -222,7 +227,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
         oracles=reader.page("oracles.md", lambda page: tuple(loop.read_oracles(page))),
         oracles_digest=reader.page("oracles.md", loop.digest_of),
         questions=(
-            *reader.page("questions.md", lambda page: list(loop.read_questions(page))),
+            *reader.page("questions.md", lambda page: list(loop.read_questions(page, findings))),
             *reader.page("state.md", lambda page: list(loop.read_red_decisions(page))),
         ),
         papers=papers.read_papers(folder, settings.scale, reader, findings) if settings.scale >= 2 else Papers(),
@@ -259,11 +264,13 @@ def _one_home_each(items: Iterable[Item], findings: list[Finding]) -> list[Item]
 
 def _completed(item: Item, checks: verifier.Verifier, known: Mapping[str, str], root: Path) -> Item:
     # A bare word such as `src` or `LICENSE` is a path only if there is one.
-    words = re.findall(r"`([\w-]{1,100})`", item.deliverable)
+    words = [
+        word for word in _BARE.findall(item.deliverable) if word not in item.files and os.path.lexists(root / word)
+    ]
     return replace(
         item,
-        files=(*item.files, *(word for word in words if word not in item.files and os.path.lexists(root / word))),
+        files=(*item.files, *words),
         title=item.title or checks.titles.get(item.id) or inline.plain(item.deliverable),
         criteria=criteria.numbered(item.id, (*item.criteria, *checks.criteria.get(item.id, ()))),
-        depends_on=tuple(known.get(name.casefold(), name) for name in item.depends_on),
+        depends_on=tuple([known.get(name.casefold(), name) for name in item.depends_on]),
     )

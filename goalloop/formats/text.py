@@ -44,8 +44,12 @@ class Document:
 
     @classmethod
     def of(cls, path: str, text: str) -> "Document":
-        parts = _LINE_END.split(text)
-        lines, ends = parts[0::2], [*parts[1::2], ""]
+        if "\r" in text:
+            parts = _LINE_END.split(text)
+            lines, ends = parts[0::2], [*parts[1::2], ""]
+        else:
+            lines = text.split("\n")
+            ends = ["\n"] * (len(lines) - 1) + [""]
         return cls(path, lines, ends) if lines[-1] else cls(path, lines[:-1], ends[:-1])
 
     @property
@@ -73,6 +77,8 @@ class Document:
 
 def decode(path: str, data: bytes) -> Document:
     mark, encoding = next((pair for pair in _MARKS if data.startswith(pair[0])), (b"", _guess(data)))
+    while mark and data.startswith(again := "\ufeff".encode(encoding), len(mark)) and len(mark) < 16:
+        mark += again
     try:
         text = data[len(mark) :].decode(encoding)
     except UnicodeError:

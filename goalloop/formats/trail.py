@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from goalloop.formats import inline
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.structured import place_of
 from goalloop.formats.text import Document, UnreadableError, inside, read
@@ -58,7 +59,7 @@ def markers(document: Document) -> dict[str, Mark]:
     found = {
         place: (match[1], Mark(_spelled(match[2]), document.at(index)))
         for place, index in enumerate(filled)
-        if (index in page.visible or index in fenced) and (match := _MARKER.fullmatch(document.lines[index]))
+        if (index in page.visible or index in fenced) and (match := _MARKER.fullmatch(_typed(document, index)))
     }
     return {
         key: mark
@@ -69,6 +70,10 @@ def markers(document: Document) -> dict[str, Mark]:
             if near in found
         )
     }
+
+
+def _typed(document: Document, index: int) -> str:
+    return inline.unescaped(inline.tidy(document.lines[index]))
 
 
 def _is_example(document: Document, fence: int) -> bool:

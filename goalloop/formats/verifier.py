@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 
 from goalloop.formats import criteria, inline
 from goalloop.formats.markdown import Entry, Heading, Markdown
@@ -25,7 +26,7 @@ class Verifier:
 
 def read_verifier(page: Markdown, known: Mapping[str, str], findings: list[Finding]) -> Verifier:
     """`known` maps each item's id in lower case to its spelling."""
-    prefixes = {match[1] or match[2] for item in known if (match := _ID.fullmatch(item))}
+    prefixes = cache(lambda: {match[1] or match[2] for item in known if (match := _ID.fullmatch(item))})
     lines = [heading.line for heading in page.headings]
     sections: dict[int, list[Entry]] = defaultdict(list)
     for entry in page.entries:
@@ -39,7 +40,8 @@ def read_verifier(page: Markdown, known: Mapping[str, str], findings: list[Findi
         while nest and nest[-1][0] >= heading.level:
             nest.pop()
         owners, title = _leading_ids(inline.undecorated(heading.text), known)
-        titles.update({item: title for item in owners if title and item not in titles})
+        for item in owners if title else ():
+            titles.setdefault(item, title)
         if not owners:
             owners = nest[-1][1] if nest else (GOAL,)
             if stray := _stray(heading, page, known, prefixes, under_item=owners != (GOAL,)):
@@ -58,8 +60,8 @@ def _leading_ids(text: str, known: Mapping[str, str]) -> tuple[tuple[str, ...], 
     owners: list[str] = []
     position = end = 0
     while word := _WORD.match(text, position):
-        name = next((name for name in (word[1], word[1].split(":")[0]) if name.casefold() in known), None)
-        if name is None:
+        name = word[1] if word[1].casefold() in known else word[1].partition(":")[0]
+        if name.casefold() not in known:
             break
         owners.append(known[name.casefold()])
         end = word.end() if name == word[1] else word.start(1) + len(name)
@@ -70,13 +72,13 @@ def _leading_ids(text: str, known: Mapping[str, str]) -> tuple[tuple[str, ...], 
 
 
 def _stray(
-    heading: Heading, page: Markdown, known: Mapping[str, str], prefixes: set[str], *, under_item: bool
+    heading: Heading, page: Markdown, known: Mapping[str, str], prefixes: Callable[[], set[str]], *, under_item: bool
 ) -> Finding | None:
     """A heading that was probably meant for an item, and is no item's."""
     text, at = inline.undecorated(heading.text), page.document.at(heading.line)
     words = _WORD.findall(text)
     shape = _ID.fullmatch(words[0].casefold()) if words else None
-    if shape and ((shape[1] or shape[2]) in prefixes or (_SURE_ID.match(text) and not under_item)):
+    if shape and ((shape[1] or shape[2]) in prefixes() or (_SURE_ID.match(text) and not under_item)):
         message = f"No item has the id {words[0]}, so the criteria under this heading do not count."
         return error(at, message, fix="Correct the id, or add that item to the backlog.", code="unknown-item")
     named = next((known[word.casefold()] for word in words if word.casefold() in known and not word.isdigit()), None)
@@ -92,8 +94,9 @@ def _flag_other_forms(page: Markdown, known: Mapping[str, str], findings: list[F
     ends |= {entry.line: entry.end for outer in page.entries if outer.children for entry in outer.walk()}
     listed_until, headings = 0, {heading.line for heading in page.headings}
     for index, line in page.visible.items():
-        listed_until = max(listed_until, ends[index]) if index in ends else listed_until
-        if index >= listed_until and "`" in line and not line.startswith("#"):
+        if index in ends:
+            listed_until = max(listed_until, ends[index])
+        elif index >= listed_until and "`" in line and not line.startswith("#"):
             at = page.document.at(index)
             texts = inline.cells(line) if line.lstrip().startswith("|") else [line]
             if any(criteria.parse(GOAL, text.strip(), at).steps for text in texts):

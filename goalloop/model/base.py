@@ -3,13 +3,21 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, dataclass_transform
+
+T = TypeVar("T")
 
 GOAL = "GOAL"
 """The reserved item that owns the criteria of the goal as a whole."""
 
 FORMAT = 1
 """The newest version of goalloop.yml and of the ledger that this release reads."""
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True)
+def numerous(kind: type[T]) -> type[T]:
+    """A dataclass that is made by the ten thousand. Only mypy holds it frozen: Python's guard triples that cost."""
+    return dataclass(slots=True, kw_only=True, unsafe_hash=True)(kind)
 
 
 class GoalloopError(Exception):
@@ -94,7 +102,7 @@ class Verdict(StrEnum):
 
     @property
     def closes(self) -> bool:
-        return self in (Verdict.WAIVED, Verdict.PROVEN)
+        return self in ("waived", "proven")
 
 
 RANK = {verdict: rank for rank, verdict in enumerate(Verdict)}

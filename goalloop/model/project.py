@@ -1,5 +1,6 @@
 """Everything that a project's files say, before any evidence is weighed."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
@@ -126,7 +127,7 @@ class Project:
     @cached_property
     def root(self) -> Path:
         """Where commands run."""
-        return (self.folder / self.settings.root).resolve()
+        return Path(os.path.realpath(self.folder / self.settings.root))
 
     @property
     def is_build(self) -> bool:

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
-from goalloop.model.base import Location, Stop
+from goalloop.model.base import Location, Stop, numerous
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,7 +30,7 @@ class Source(StrEnum):
     JUDGE = "judge"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@numerous
 class Result:
     """One criterion's outcome on one content."""
 
@@ -42,7 +42,7 @@ class Result:
     fingerprint: str
     reason: str = ""  # why it failed, or the judge's reasons
     exits: tuple[int | None, ...] = ()
-    symptom: str = ""  # a digest of what a failure printed, without what differs from run to run
+    output_digest: str = ""  # of what a failure printed, without what differs from run to run
     seconds: float = 0.0
     skipped: int = 0  # tests
     logs: tuple[str, ...] = ()
@@ -115,12 +115,12 @@ class Failure:
     statement: str
     reason: str
     exits: tuple[int | None, ...]
-    symptom: str = ""
+    output_digest: str = ""
 
     @property
     def way(self) -> tuple[object, ...]:
         """What is equal between two failures that are the same."""
-        return self.key, self.exits, self.symptom
+        return self.key, self.exits, self.output_digest
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,12 +7,14 @@ from enum import StrEnum
 from functools import cached_property
 
 from goalloop.model.bank import Closure
-from goalloop.model.base import Claim, Finding, Grade, Location, Verdict
+from goalloop.model.base import Claim, Finding, Grade, Location, Verdict, numerous
 from goalloop.model.control import Control
 from goalloop.model.project import Project
 from goalloop.model.records import Cycle, Result, Run, Statement
 from goalloop.model.words import are, count
 from goalloop.model.work import Criterion, Item, Method, Requirement
+
+_UNPROVEN = (Verdict.FAILED, Verdict.UNVERIFIED, Verdict.WEAK)
 
 
 def grade_words(grade: Grade | None, unsigned: bool) -> str:
@@ -20,7 +22,7 @@ def grade_words(grade: Grade | None, unsigned: bool) -> str:
     return " ".join(filter(None, ("" if grade is None else grade.name, "unsigned" * unsigned)))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@numerous
 class CriterionStatus:
     criterion: Criterion
     verdict: Verdict
@@ -46,11 +48,12 @@ class CriterionStatus:
     @property
     def lacks_command(self) -> bool:
         """Whether it asks for a run, and has nothing to run."""
-        bare = not self.criterion.steps and self.criterion.method is not Method.G2
-        return bare and self.needs is Grade.E3 and not self.verdict.closes
+        if self.criterion.steps or self.criterion.method is Method.G2:
+            return False
+        return self.needs is Grade.E3 and not self.verdict.closes
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@numerous
 class ItemStatus:
     item: Item
     verdict: Verdict
@@ -80,8 +83,7 @@ class ItemStatus:
     @property
     def disproved(self) -> bool:
         """Claimed done, and not borne out even on other content."""
-        unproven = self.verdict in (Verdict.FAILED, Verdict.UNVERIFIED, Verdict.WEAK)
-        return self.item.claim is Claim.DONE and unproven and not self.on_paper
+        return self.verdict in _UNPROVEN and self.item.claim is Claim.DONE and not self.on_paper
 
 
 class Coverage(StrEnum):

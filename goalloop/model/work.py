@@ -5,7 +5,7 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 from goalloop.model.bank import Task
-from goalloop.model.base import Claim, Grade, Location
+from goalloop.model.base import Claim, Grade, Location, numerous
 
 
 class Method(IntEnum):
@@ -43,7 +43,7 @@ class Step(NamedTuple):
     expects: tuple[Expectation, ...] = ()
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@numerous
 class Criterion:
     """One checkable statement. `id` is for people and may move; records store `key`."""
 
@@ -86,7 +86,7 @@ class Home(StrEnum):
     PLAN = "plan"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@numerous
 class Item:
     id: str
     title: str

@@ -76,6 +76,8 @@ def _publish(
 ) -> None:
     own = source.parent == folder / "notebooks"
     label = f"notebooks/{source.name}" if own else f"goalloop's {source.name}"
+    if own:
+        inside(folder, label)
     # A project's notebook runs where Jupyter would run it, so its relative paths mean the same.
     workplace = (source.parent if own else folder).resolve()
     project = folder.resolve().name

@@ -15,6 +15,7 @@ import papermill
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
+from goalloop.formats.text import decode
 from goalloop.model.base import GoalloopError
 from goalloop.model.words import clip
 from goalloop.report.kernel import Kernel
@@ -22,7 +23,7 @@ from goalloop.report.kernel import Kernel
 
 def read(path: Path, label: str) -> NotebookNode:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = decode(label, path.read_bytes()).text
         notebook = nbformat.convert(nbformat.reader.reads(text), 4)  # type: ignore[no-untyped-call]
         with warnings.catch_warnings(action="ignore"):  # about cells with no id, which are given one
             notebook = nbformat.v4.upgrade(notebook)  # type: ignore[no-untyped-call]

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 
 from goalloop.actions.past import Commit, Past
 from goalloop.evidence import git
+from goalloop.formats import values
 from goalloop.formats.text import MAX_BYTES
 from goalloop.model.base import GOAL, Claim, GoalloopError, Verdict
 from goalloop.model.records import Cycle
@@ -175,7 +176,9 @@ def _moment(text: str) -> datetime | None:
     try:
         when = datetime.fromisoformat(text) if text[4:5] == "-" else None  # 20250304 may be a commit
     except ValueError:
-        return None
+        when = None
+    if not when and not text.isalnum() and (typed := values.day(text)):
+        when = datetime(typed.year, typed.month, typed.day)
     return when and when.replace(tzinfo=when.tzinfo or UTC)
 
 

@@ -39,7 +39,9 @@ def decide(status: Status, selected: Sequence[str], earlier: Sequence[Event]) ->
     if not failing:
         return "passed", ""
     failures = {
-        (one.criterion.key, one.result.exits, one.result.symptom) if one.result and one.fresh else (one.criterion.key,)
+        (one.criterion.key, one.result.exits, one.result.output_digest)
+        if one.result and one.fresh
+        else (one.criterion.key,)
         for one in failing
     }
     signature = digest(*sorted(map(str, failures)))

@@ -54,7 +54,7 @@ def remedy(name: str, missing: tuple[str, ...]) -> str:
 
 
 def _tasks(status: Status) -> Iterator[tuple[ItemStatus, Task]]:
-    return ((e, e.item.task) for e in status.items if e.item.task and e.item.claim is not Claim.DROPPED)
+    return ((e, e.item.task) for e in (status.live if status.project.bank else ()) if e.item.task)
 
 
 def tally(status: Status) -> dict[str, int]:

@@ -36,6 +36,11 @@ class Context:
         )
         return self.status.project.settings.kind == "ai" or any(is_urgent(row) for row in rows)
 
+    @cached_property
+    def obligations(self) -> set[str]:
+        """The gates that a legal obligation is evidence for."""
+        return {name for one in self.status.criteria if one.criterion.obligation for name in one.criterion.gates}
+
     def section(self, title: str) -> Section | None:
         sections = self.status.project.papers.sections
         return next((one for name, one in sections.items() if name.startswith(key_of(title))), None)

@@ -20,8 +20,10 @@ def closed_before(status: Status) -> set[str]:
 
 def lacks_checks(entry: ItemStatus) -> Location | None:
     """The place of a criterion that nothing could prove, or of an item that has none."""
-    unfit = (c for c in entry.criteria if c.lacks_command or (c.obstacle and not c.verdict.closes))
-    return next((c.criterion.at for c in unfit), None) if entry.criteria else entry.item.at
+    for one in entry.criteria:
+        if one.lacks_command or (one.obstacle and not one.verdict.closes):
+            return one.criterion.at
+    return None if entry.criteria else entry.item.at
 
 
 def selection(status: Status) -> tuple[str, ...]:
@@ -102,7 +104,7 @@ def conclude(status: Status, cycle: Cycle, named: bool) -> tuple[Cycle, dict[str
             statement=c.criterion.statement,
             reason=c.reason,
             exits=c.result.exits,
-            symptom=c.result.symptom,
+            output_digest=c.result.output_digest,
         )
         for c in judged
         if c.verdict is Verdict.FAILED and c.result and (c.criterion.item != GOAL or _ran(c.result, cycle))

@@ -341,9 +341,7 @@ def evaluate(gate: Gate, context: Context) -> GateStatus:
     if failed := people.objection(subject):
         lacks.append(objection_words(failed))
     state = Opening.BLOCKED if lacks else Opening.PASSED
-    waivable = gate.waivable and not any(
-        one.criterion.obligation and gate.name in one.criterion.gates for one in context.status.criteria
-    )
+    waivable = gate.waivable and gate.name not in context.obligations
     if lacks and waivable and (waiver := people.waiver(subject)):
         state, why, unsigned = Opening.WAIVED, waiver_words(waiver), people.is_unsigned(waiver.run)
     elif lacks:

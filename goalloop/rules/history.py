@@ -62,13 +62,16 @@ class History:
             results = sorted((*results, *self._older(key, now, results)), key=lambda result: self.place[result.run])
         if not self._cancelled:
             return results
-        # An edited or missing run may have held any failure, so it cancels the passes that came before it.
-        return [result for result in results if not result.passed or self.place[result.run] >= self._cancelled]
+        return list(filter(self._stands, results))
+
+    def _stands(self, result: Result) -> bool:
+        """An edited or missing run may have held any failure, so it cancels the passes that came before it."""
+        return not result.passed or self.place[result.run] >= self._cancelled
 
     def _older(self, key: str, now: str, newer: Sequence[Result]) -> Iterator[Result]:
         """Newest first, leaving out what a later result has seen and so replaces."""
         any_content = this_content = 0  # the runs that those later results saw
-        for result in (result for result in newer if result.source is Source.COMMAND):
+        for result in (result for result in newer if result.source is Source.COMMAND and self._stands(result)):
             any_content |= self._seen[result.run]
             this_content |= self._seen[result.run] if result.fingerprint == now else 0
         failed = False  # one earlier failure on this content is enough to show a pass as flaky
@@ -83,7 +86,9 @@ class History:
             if fresh or not any_content >> place & 1:
                 if run.id not in self._parsed:
                     self._parsed[run.id] = {result.key: result for result in run.results}
-                yield (result := self._parsed[run.id][key])
+                if not self._stands(result := self._parsed[run.id][key]):
+                    continue
+                yield result
                 any_content |= self._seen[run.id]
                 this_content |= self._seen[run.id] if result.fingerprint == now else 0
                 failed = failed or (result.fingerprint == now and not result.passed)

@@ -10,7 +10,7 @@ from goalloop.model.status import CriterionStatus, ItemStatus
 from goalloop.model.words import some
 from goalloop.model.work import Item
 from goalloop.rules import closure, graph
-from goalloop.rules.verdicts import Facts, judge_criterion, objection_words, review_scope, waiver_words, worst
+from goalloop.rules.verdicts import Facts, judge_criterion, objection_words, review_scope, waiver_words
 
 
 def judge_items(project: Project, facts: Facts) -> list[ItemStatus]:
@@ -46,11 +46,13 @@ def _with_closure(entry: ItemStatus, found: Closure, *, misread: bool) -> ItemSt
 
 def _judge(item: Item, facts: Facts, misread: Location | None, done: set[str]) -> ItemStatus:
     people = facts.people
-    criteria = tuple(judge_criterion(item, criterion, facts) for criterion in item.criteria)
-    verdict = worst(entry.verdict for entry in criteria)
-    culprit = next((entry for entry in criteria if entry.verdict is verdict), None)
-    reason = "it has no criteria" if not culprit else culprit.reason and f"{culprit.criterion.id}: {culprit.reason}"
-    unsigned = any(entry.unsigned for entry in criteria)
+    criteria = tuple([judge_criterion(item, criterion, facts) for criterion in item.criteria])
+    verdict, reason, unsigned, grades = Verdict.UNVERIFIED, "it has no criteria", False, []
+    for number, entry in enumerate(criteria):
+        if not number or RANK[entry.verdict] < RANK[verdict]:
+            verdict, reason = entry.verdict, entry.reason and f"{entry.criterion.id}: {entry.reason}"
+        unsigned = unsigned or entry.unsigned
+        grades.append(entry.grade)
     changed: tuple[str, ...] = ()
     reviewed = failed = None
     if verdict is Verdict.STALE:
@@ -66,11 +68,11 @@ def _judge(item: Item, facts: Facts, misread: Location | None, done: set[str]) -
             reason += people.lapsed(item.id)
     if misread and RANK[verdict] > RANK[Verdict.UNVERIFIED]:
         verdict, reason = Verdict.UNVERIFIED, f"{misread} has an error"
-    grades = [entry.grade for entry in criteria] or [Grade.E0 if item.claim is Claim.DONE else None]
+    grades = grades or [Grade.E0 if item.claim is Claim.DONE else None]
     return ItemStatus(
         item=item,
         verdict=verdict,
-        grade=None if None in grades else min(grade for grade in grades if grade is not None),
+        grade=None if None in grades else min([grade for grade in grades if grade is not None]),
         ready=item.claim is Claim.TODO and done.issuperset(item.depends_on),
         criteria=criteria,
         reason=reason,

@@ -62,8 +62,10 @@ def unknown_requirement(status: Status) -> Iterator[Finding]:
     """Every requirement that an item serves is defined."""
     defined = {name.casefold() for one in status.project.requirements for name in (one.id, one.id.split(".")[0])}
     for entry in status.live:
-        named = (*entry.item.reqs, *(name for criterion in entry.item.criteria for name in criterion.reqs))
-        if unknown := [name for name in dict.fromkeys(named) if name.casefold() not in defined]:
+        named = entry.item.reqs
+        for criterion in entry.item.criteria:
+            named += criterion.reqs
+        if named and (unknown := [name for name in dict.fromkeys(named) if name.casefold() not in defined]):
             message = f"{entry.item.id} serves {some(unknown)}, which no file defines."
             fix = "Correct the id, or define it in .memory-bank/requirements.md."
             yield warning(entry.item.at, message, fix=fix, subject=entry.item.id)

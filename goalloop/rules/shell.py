@@ -97,7 +97,7 @@ def _deciding(command: str) -> str:
     return found[-1]
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def last_pipeline(command: str) -> tuple[list[str], ...]:
     """The words of each stage of the pipeline that runs last, not counting a `|| true` or `|| echo 0` after it."""
     return _stages(_deciding(command))
@@ -138,7 +138,7 @@ def _guard_search(command: str) -> str:
     return f"{head}|| {{ echo '{CUT_SHORT}' >&2; exit 1; }}; {search}"
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 16)
 def cannot_fail(step: Step) -> bool:
     """Whether the step would pass whatever the state of the project."""
     if _is_constant(step.command):

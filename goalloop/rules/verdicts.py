@@ -1,6 +1,6 @@
 """From results and statements to a criterion's verdict. This is where "proven" is decided, and nowhere else."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from goalloop.model.base import RANK, Claim, Grade, Verdict
@@ -25,7 +25,7 @@ class Facts:
     leaves: Callable[[Criterion], str]
     unmatched: Callable[[tuple[str, ...]], list[str]]
     tampered: Callable[[Run], str]  # why a pass in that run is weak: a protected file differs, or did then
-    baseline: Callable[[str], str]
+    baselines: Mapping[str, str]
     has_judge: bool = False
     pending: str = ""  # the protected change that waits for approval now
 
@@ -63,8 +63,9 @@ def obstacle(criterion: Criterion, facts: Facts) -> str:
     """Why a criterion's commands prove nothing, and so are never run."""
     if criterion.unclear:
         return f"goalloop does not understand: {clip(criterion.unclear)}"
-    if any(map(shell.cannot_fail, criterion.steps)):
-        return "its command cannot fail"
+    for step in criterion.steps:
+        if shell.cannot_fail(step):
+            return "its command cannot fail"
     if word := facts.leaves(criterion):
         return f"its command reaches `{word}`, outside what the fingerprint covers"
     return ""
@@ -84,7 +85,7 @@ def judge_criterion(item: Item, criterion: Criterion, facts: Facts) -> Criterion
             needs=needs,
             result=results[0],
             fresh=True,
-            baseline=facts.baseline(criterion.key),
+            baseline=facts.baselines.get(criterion.key, ""),
         )
     voice = (
         people.best(item.id, lambda: facts.fingerprint(review_scope(item)), needs, criterion.key) if spoken else None
@@ -131,7 +132,7 @@ def judge_criterion(item: Item, criterion: Criterion, facts: Facts) -> Criterion
         to_judge=to_judge and not (voice and outcome.verdict is Verdict.PROVEN),
         statement=outcome.statement,
         unsigned=outcome.unsigned,
-        baseline=facts.baseline(criterion.key),
+        baseline=facts.baselines.get(criterion.key, ""),
     )
 
 

@@ -1,0 +1,185 @@
+"""Times goalloop beside its peers, as whole processes on the same content, and prints a Markdown table.
+
+    python scripts/benchmark.py [check] [report] [notebook] [verify] [status] [output]
+
+`check` needs `openspec` on the PATH, and `report` needs `strictdoc`. Memory is read as Linux reports it.
+"""
+
+import argparse
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import benchmark_content as content
+import nbformat
+
+from goalloop import load
+from goalloop.evidence import ledger
+
+BIN = Path(sys.executable).parent
+GOALLOOP = shlex.quote(str(BIN / "goalloop"))
+QUIET = {"OPENSPEC_TELEMETRY": "0", "DO_NOT_TRACK": "1", "OPENSPEC_NO_UPDATE_CHECK": "1", "CI": "1"}
+CHART = "import matplotlib.pyplot as plt, pandas as pd\npd.Series(range(10)).plot.bar()\nplt.show()"
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path
+    command: str
+    clears: str = ""  # a folder to delete before each run, so that nothing is cached
+
+    def run(self) -> tuple[float, float]:
+        """Seconds, and the peak megabytes of its largest process."""
+        if self.clears:
+            shutil.rmtree(self.folder / self.clears, ignore_errors=True)
+        # Installed programs have their bytecode.
+        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | QUIET
+        with tempfile.TemporaryFile() as log, tempfile.NamedTemporaryFile("r") as peak:
+            command = ["/usr/bin/time", "-f", "%M", "-o", peak.name, "bash", "-c", self.command]
+            started = time.perf_counter()
+            code = subprocess.call(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+            seconds = time.perf_counter() - started
+            if code:
+                log.seek(0)
+                sys.exit(f"`{self.command}` exited {code} in {self.folder}:\n{log.read().decode()[-2000:]}")
+            return seconds, int(peak.read()) / 1024
+
+
+@dataclass(frozen=True)
+class Bench:
+    scratch: Path
+    repeats: int
+
+    def project(self, name: str, *parts: content.Files) -> Path:
+        """A folder that is there already is used as it is."""
+        folder = self.scratch / name
+        for path, text in () if folder.exists() else (file for part in parts for file in part):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_text(text, encoding="utf-8")
+        return folder
+
+    def verified(self, size: int) -> Path:
+        folder = self.project(f"goalloop-{size}", content.goalloop(size))
+        if not (folder / ledger.FOLDER).exists():
+            Job(folder, f"{GOALLOOP} verify").run()
+        return folder
+
+    def row(self, work: str, ours: Job, against: str, peer: Job, repeats: int = 0) -> str:
+        """The two take turns, so that a busy moment hits both."""
+        ours.run()
+        pairs = [(ours.run(), peer.run()) for _ in range(repeats or self.repeats)]
+        own, other = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
+        memory = [max(pair[side][1] for pair in pairs) for side in (0, 1)]
+        sides = f"{own:.2f} s, {memory[0]:.0f} MB | {against} | {other:.2f} s, {memory[1]:.0f} MB"
+        return f"| {work} | {sides} | {own / other:.2f} |"
+
+
+def check(bench: Bench) -> Iterator[str]:
+    for size in (100, 1000, 10_000):
+        peer = Job(bench.project(f"openspec-{size}", content.openspec(size)), "openspec validate --all --strict")
+        yield bench.row(f"`check`, {size:,} items", Job(bench.verified(size), f"{GOALLOOP} check"), "OpenSpec", peer)
+
+
+def report(bench: Bench) -> Iterator[str]:
+    for size in (1000, 10_000):
+        ours = Job(bench.verified(size), f"{GOALLOOP} report", "reports")
+        ours.run()
+        page = (ours.folder / "reports/review.html").stat().st_size
+        peer = Job(bench.project(f"strictdoc-{size}", content.strictdoc(size)), "strictdoc export .", "output")
+        yield bench.row(f"`report`, {size:,} items ({page // 1000} kB page)", ours, "StrictDoc", peer, 3)
+
+
+def notebook(bench: Bench) -> Iterator[str]:
+    plain = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CHART)])
+    plain.metadata.kernelspec = {"name": "python3", "display_name": "Python", "language": "python"}
+    folder = bench.project("notebook", iter([("chart.ipynb", nbformat.writes(plain))]))
+    command = "papermill chart.ipynb done.ipynb && jupyter-nbconvert --to html done.ipynb"
+    peer = Job(folder, f"PATH={shlex.quote(str(BIN))}:$PATH; {command}")
+    ours = Job(bench.verified(100), f"{GOALLOOP} report", "reports")
+    yield bench.row("`report`, 100 items", ours, "papermill and nbconvert, one chart", peer)
+    # Without a cycle there is no history, and so no chart to draw.
+    folder = bench.project("goalloop-cycled", content.goalloop(100))
+    Job(folder, f"{GOALLOOP} verify && {GOALLOOP} cycle --no-report").run()
+    yield bench.row("`report`, 100 items, with its chart", replace(ours, folder=folder), "the same", peer)
+
+
+def verify(bench: Bench) -> Iterator[str]:
+    commands = [f"test -f orders.txt -a {number} -ge 0" for number in range(1000)]
+    folder = bench.project("checks", content.with_commands(commands), iter([("list", "\n".join(commands) + "\n")]))
+    peer = Job(folder, 'while read -r line; do bash -c "$line" || exit; done < list')
+    yield bench.row("`verify`, 1,000 checks", Job(folder, f"{GOALLOOP} verify", "evidence"), "a shell loop", peer)
+
+
+def status(bench: Bench) -> Iterator[str]:
+    jobs = []
+    for files, runs in ((20_000, 2000), (100, 1)):
+        folder = bench.project(f"history-{files}", content.goalloop(10), content.sources(files))
+        if not (folder / ".git").exists():
+            commit = (
+                "git add -A && git -c gc.auto=0 -c user.name=bench -c user.email=bench@example.invalid commit -qm work"
+            )
+            Job(folder, f"git init -q && {commit} && {GOALLOOP} verify").run()
+            _repeat_run(folder, runs - 1)
+            Job(folder, f"{commit} && git repack -adq").run()
+        if (found := load(folder)).summary.proven != 10 or len(found.runs) != runs:
+            sys.exit(f"{folder} is not the loop that it should be. Delete it.")
+        jobs.append(Job(folder, f"{GOALLOOP} status"))
+    yield bench.row("`status`, 20,000 files and 2,000 runs", jobs[0], "100 files and one run", jobs[1])
+
+
+def _repeat_run(folder: Path, times: int) -> None:
+    """Writes more runs like the first, each of other content but the last. Running them would take an hour."""
+    home = folder / ledger.FOLDER
+    (first,) = (last,) = load(folder).runs
+    for number in range(times):
+        name = f"{first.id[:-8]}{number:08x}".replace(first.id[:4], str(int(first.id[:4]) + 1), 1)
+        with ledger.Writer(home, name, "verify", first.content, [last]) as writer:
+            for result in first.results:
+                other = result.fingerprint if number == times - 1 else f"{number:020x}"
+                writer.result(replace(result, fingerprint=other), commands=["grep -q 'it is booked' orders.txt"])
+        last = replace(last, id=name, parents={}, hashes=writer.path.read_text().splitlines()[-1][9:41])
+
+
+def output(bench: Bench) -> Iterator[str]:
+    large, small = (
+        Job(bench.project(f"prints-{size}", content.with_commands([f"yes | head -c {size} && test -f orders.txt"])), "")
+        for size in (10**9, 1000)
+    )
+    large, small = (replace(job, command=f"{GOALLOOP} verify", clears="evidence") for job in (large, small))
+    yield bench.row("`verify`, a check that prints 1 GB", large, "one that prints 1 kB", small)
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[str]]] = {
+    part.__name__: part for part in (check, report, notebook, verify, status, output)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("parts", nargs="*", metavar="PART", help="the default is all")
+    parser.add_argument("--repeats", type=int, default=7, help="timed runs of each command, of which the median counts")
+    parser.add_argument("--scratch", type=Path, help="keep the projects here, and reuse those that are there")
+    given = parser.parse_args()
+    parts = given.parts or list(PARTS)
+    if unknown := set(parts) - PARTS.keys():
+        parser.error(f"there is no part {min(unknown)}")
+    needed = ("/usr/bin/time", *["openspec"] * ("check" in parts), *["strictdoc"] * ("report" in parts))
+    if missing := [program for program in needed if not shutil.which(program)]:
+        parser.error(f"install {' and '.join(missing)}; docs/performance.md says how")
+    print("| work | goalloop | against | that took | ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(prefix="goalloop-benchmark-") as name:
+        bench = Bench((given.scratch or Path(name)).resolve(), given.repeats)
+        for row in (row for part in parts for row in PARTS[part](bench)):
+            print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
