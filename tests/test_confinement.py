@@ -9,6 +9,7 @@ from conftest import Loop
 from faults import add_task, refusal
 
 import goalloop
+from goalloop.report import index
 
 CANARY = "CANARY"
 # Whichever reader gets this shows the word.
@@ -225,3 +226,21 @@ def test_a_link_in_the_folder_of_a_packet(loop, outside):
 def test_a_root_that_is_a_circle_of_links(loop):
     link(loop, "circle", "circle")
     assert "is not a folder" in refusal(loop.setting("root: circle").run("status"))
+
+
+@pytest.mark.parametrize("name", ["workflow-status.json", "tasks.json", "flow.json"])
+def test_a_linked_state_file_of_a_delivery(loop, outside, name):
+    link(loop, f".state/{name}", outside.path / "one.task.json")
+    assert "leads out" in confined(loop.commit(), [("deliver", "--state-dir", ".state", "--json")])
+
+
+def test_the_index_lists_no_page_behind_a_link(loop, outside):
+    index.rebuild(outside.path, CANARY)
+    page = outside.read("index.html").replace("goalloop-index", "goalloop-title")
+    outside.write(f"{CANARY}.html", page)
+    link(loop, "reports/linked", outside.path)
+    index.rebuild(loop.write("reports/own/mine.html", page.replace(CANARY, "")).path / "reports", "project")
+    assert ("own/mine.html" in loop.read("reports/index.html"), CANARY in loop.read("reports/index.html")) == (
+        True,
+        False,
+    )

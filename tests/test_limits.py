@@ -124,6 +124,16 @@ def test_xml_may_define_no_entity_and_nest_to_any_depth(loop):
     assert (attach(deep).code, loop.verdict()) == (1, "failed")
 
 
+@pytest.mark.parametrize(
+    ("more", "problem"), [(ALIASES, "over 30 aliases"), ("# a\n" * 250_000, "over 1,000,000")], ids=["aliases", "size"]
+)
+def test_yaml_that_a_program_wrote(loop, more, problem):
+    loop.write("state.yml", content := f"phase_summaries:\n  plan: {{}}\n{more}").write("plan.md", "## Task 1: Add\n")
+    assert problem in refusal(loop.run("plan", "check", "plan.md", "--write-contract-to", "state.yml"))
+    assert loop.read("state.yml") == content
+    assert problem in refusal(loop.write(scaffold.ANSWERS, content).write(scaffold.PRISTINE, "{}").run("update"))
+
+
 def test_a_run_that_is_too_large_proves_nothing(loop):
     loop.run("verify")
     os.truncate(run := loop.runs()[0], chain.MAX_BYTES + 1)
@@ -141,6 +151,9 @@ def test_the_page_gives_the_limits_that_the_code_has():
         "a criterion": f"{criteria.MAX_LENGTH:,} characters",
         "JSON": f"{structured.MAX_JSON_DEPTH} deep",
         "goalloop.yml": f"{structured.MAX_YAML:,} characters, {structured.MAX_YAML_DEPTH} deep, no aliases",
+        "Copier's answers; the file of `--write-contract-to`": (
+            f"{structured.MAX_YAML_DATA:,} characters, {structured.MAX_ALIASES} aliases"
+        ),
         "a time-out or a budget": f"{values.MAX_SECONDS // 86400} days",
         "a run of the ledger": f"{chain.MAX_BYTES >> 20} MB",
         "`--objective`": f"{scaffold.MAX_OBJECTIVE:,} characters",

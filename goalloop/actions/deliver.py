@@ -18,7 +18,7 @@ from goalloop.evidence.judge import NoJudgementError
 from goalloop.formats import workflow
 from goalloop.formats.project import find_project
 from goalloop.formats.structured import json_object
-from goalloop.formats.text import Document, decode, read_bytes, write_atomic
+from goalloop.formats.text import Document, decode, inside, read_bytes, write_atomic
 from goalloop.model.base import GoalloopError
 from goalloop.model.delivery import Base, Delivery, Fix, Wanted, Workflow
 from goalloop.model.words import some
@@ -153,6 +153,7 @@ def _edited(before: Mapping[str, str], tree: Tree) -> Fix | None:
 
 
 def _open(path: Path) -> Document:
+    inside(path.parent, path.name)  # the user named the folder, but a link in it is the project's
     document = decode(str(path), read_bytes(path, str(path)) if os.path.lexists(path) else b"")
     return document if document.text.strip() else Document.of(str(path), "{}\n")
 

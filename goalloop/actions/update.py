@@ -14,7 +14,7 @@ from goalloop.actions.writing import Edits, locked
 from goalloop.evidence import git
 from goalloop.formats import backlog, blocks, conflicts
 from goalloop.formats.project import settings_of
-from goalloop.formats.structured import json_object, replace_text
+from goalloop.formats.structured import json_object, replace_text, yaml_data
 from goalloop.formats.text import Document, UnreadableError, inside, read
 from goalloop.model.base import GoalloopError
 
@@ -52,10 +52,10 @@ def _answers(folder: Path, scale: int | None, ci: bool) -> dict[str, Any]:
             "Restore them, or run `goalloop new .` to add the files that it lacks."
         )
     try:
-        answers = dict(yaml.safe_load(read(folder, ANSWERS).text))
+        answers = dict(yaml_data(read(folder, ANSWERS)))
         present = max(int(answers["scale"]), settings_of(folder).scale)
         answers["objective"].strip()
-    except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError):
+    except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError, RecursionError):
         raise GoalloopError(f"{ANSWERS}:1: The file is not as goalloop wrote it. Restore it from git.") from None
     if scale is not None and not present <= scale <= 4:
         raise GoalloopError(f"The loop has scale {present}. Give --scale a number from {present} to 4.")

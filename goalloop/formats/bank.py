@@ -42,10 +42,9 @@ def read_tasks(folder: Path, findings: list[Finding]) -> Iterator[Item]:
             findings.append(error(at, "An entry of the index has no id.", fix=fix, code="bad-record"))
             continue
         at = place_of(index, task, at.line - 1)
-        name = str(entry.get("file") or f"{task}.task.json").replace("\\", "/").removeprefix(f"{TASKS}/")
-        listed.add(Path(name).name)
+        listed.add(Path(name := record_path(entry)).name)
         try:
-            yield _read_task(folder, task, read(folder, f"{TASKS}/{name}"), findings)
+            yield _read_task(folder, task, read(folder, name), findings)
         except UnreadableError as problem:
             message = f"The record of {task} cannot be read. {problem.problem}"
             findings.append(error(problem.at, message, fix=problem.fix, code="unreadable", subject=task))
@@ -54,6 +53,16 @@ def read_tasks(folder: Path, findings: list[Finding]) -> Iterator[Item]:
             message = "This record is not in the index, so it is no task."
             at = Location(f"{TASKS}/{path.name}")
             findings.append(warning(at, message, fix=f"List it in {INDEX}, or delete it.", code="bad-record"))
+
+
+def record_path(entry: dict[str, Any]) -> str:
+    name = str(entry.get("file") or f"{entry['id']}.task.json").replace("\\", "/").removeprefix(f"{TASKS}/")
+    return f"{TASKS}/{name}"
+
+
+def claim_of(record: dict[str, Any]) -> Claim | None:
+    claim = values.claim(str(record.get("status") or "?no"))
+    return Claim.DROPPED if claim is Claim.FAILED and record.get("superseded_by") else claim
 
 
 def _read_task(folder: Path, task: str, document: Document, findings: list[Finding]) -> Item:
@@ -70,12 +79,10 @@ def _read_task(folder: Path, task: str, document: Document, findings: list[Findi
 
     if record.get("id") != task:
         fault("id", f"The index calls this task {task}, and its record {record.get('id')}.", "Make the two agree.")
-    claim = values.claim(str(record.get("status") or "?no"))
+    claim = claim_of(record)
     if claim is None:
         fix = "Use planned, ready, in_progress, blocked, done or failed."
         fault("status", f"{task} has the status `{record.get('status')}`, which is not known.", fix)
-    if claim is Claim.FAILED and record.get("superseded_by"):
-        claim = Claim.DROPPED
     gates = [_gate(task, gate, document) for gate in listed("gates", dict) if gate.get("required") is not False]
     line = place_of(document, "verify").line - 1
     written = [

@@ -1,6 +1,6 @@
 """Only the claims in a file, for versions of it that are in git and not on disk."""
 
-from goalloop.formats import backlog, bank, plan, values
+from goalloop.formats import backlog, bank, plan
 from goalloop.formats.markdown import Markdown
 from goalloop.formats.project import plan_of
 from goalloop.formats.structured import json_object
@@ -17,17 +17,11 @@ def in_plan(document: Document) -> dict[str, Claim]:
 
 
 def in_task(document: Document) -> Claim:
-    record = json_object(document)
-    claim = values.claim(str(record.get("status"))) or Claim.TODO
-    return Claim.DROPPED if claim is Claim.FAILED and record.get("superseded_by") else claim
+    return bank.claim_of(json_object(document)) or Claim.TODO
 
 
 def indexed(document: Document) -> dict[str, str]:
     """The path of each task that the index lists."""
     entries = json_object(document).get("tasks")
-    found = {}
-    for entry in entries if isinstance(entries, list) else ():
-        if isinstance(entry, dict) and isinstance(task := entry.get("id"), str):
-            name = str(entry.get("file") or f"{task}.task.json").replace("\\", "/").removeprefix(f"{bank.TASKS}/")
-            found[task] = f"{bank.TASKS}/{name}"
-    return found
+    listed = (entry for entry in entries if isinstance(entry, dict)) if isinstance(entries, list) else ()
+    return {entry["id"]: bank.record_path(entry) for entry in listed if isinstance(entry.get("id"), str)}

@@ -41,9 +41,7 @@ def read_goal(page: Markdown) -> Goal:
     return Goal(
         objective=_words(page.section("master objective", "objective")) or _words(_first_paragraph(page)),
         profile=_words(page.section("profile")),
-        scope=_words(page.section("scope")),
         non_goals=tuple(_points(page.section("non-goals", "out of scope"))),
-        definition_of_done=_words(page.section("definition of done")),
     )
 
 
@@ -65,10 +63,7 @@ def read_state(page: Markdown, known: Mapping[str, str]) -> State:
         status=cycle.get("status"),
         next_action=_words(page.section("next action")),
         selected=dict(_selected(page.section("selected backlog items", "selected items"), known)),
-        latest_verification=_words(page.section("latest verification")),
-        decisions=tuple(_points(page.section("decisions"))),
         blockers=_points(page.section("blockers")),
-        next_candidate=_words(page.section("next cycle candidate")),
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from goalloop.formats import inline
-from goalloop.formats.structured import replace_text
+from goalloop.formats.structured import replace_text, yaml_data
 from goalloop.formats.text import Document, UnreadableError
 from goalloop.model.plans import Draft
 
@@ -70,10 +70,10 @@ def with_contract(document: Document, phase: str, contract: Mapping[str, object]
         return end_of(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
 
     try:
+        wanted = yaml_data(document)
         summaries = member(yaml.compose(document.text, yaml.SafeLoader), "phase_summaries")
         if not summaries or not (bucket := member(summaries[1], phase)):
             return None
-        wanted = yaml.safe_load(document.text)
         wanted["phase_summaries"][phase] = {
             **(wanted["phase_summaries"][phase] or {}),
             "return_contract": dict(contract),

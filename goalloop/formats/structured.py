@@ -11,6 +11,7 @@ from goalloop.model.base import Location
 
 MAX_JSON_DEPTH, MAX_YAML_DEPTH = 64, 8
 MAX_YAML = 100_000  # characters; PyYAML would take minutes over a file of the usual limit
+MAX_YAML_DATA, MAX_ALIASES = 1_000_000, 30
 
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"?')
 
@@ -111,6 +112,18 @@ def replace_text(document: Document, start: int, end: int, new: str) -> Document
     pairs = zip(reversed(old[same:]), reversed(lines[same:]), strict=False)
     tail = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
     return document.splice(first + same, last + 1 - tail, lines[same : len(lines) - tail])
+
+
+def yaml_data(document: Document) -> Any:
+    """For a file that a program wrote, which may use types and a few aliases. Faults are raised as PyYAML's."""
+    import yaml
+
+    if len(document.text) > MAX_YAML_DATA:
+        raise UnreadableError(document.at(0), f"This YAML is over {MAX_YAML_DATA:,} characters.", "Shorten it.")
+    aliases = [event for event in yaml.parse(document.text, yaml.SafeLoader) if isinstance(event, yaml.AliasEvent)]
+    if len(aliases) > MAX_ALIASES:  # each may double the size of what is read
+        raise UnreadableError(document.at(0), f"This YAML has over {MAX_ALIASES} aliases.", "Write the values out.")
+    return yaml.safe_load(document.text)
 
 
 def yaml_mapping(document: Document, text: str | None = None) -> dict[str, tuple[Location, Any]]:

@@ -61,9 +61,7 @@ class Settings:
 class Goal:
     objective: str = ""
     profile: str = ""
-    scope: str = ""
     non_goals: tuple[str, ...] = ()
-    definition_of_done: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,10 +73,7 @@ class State:
     status: str = ""
     next_action: str = ""
     selected: Mapping[str, Location] = field(default_factory=dict)
-    latest_verification: str = ""
-    decisions: tuple[str, ...] = ()
     blockers: Mapping[str, Location] = field(default_factory=dict)
-    next_candidate: str = ""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

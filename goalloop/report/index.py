@@ -26,7 +26,7 @@ def rebuild(folder: Path, project: str) -> None:
         return
     entries = []
     for path in (*sorted(folder.glob("*.html")), *sorted(folder.glob("*/*.html"))):
-        facts = facts_of(path)
+        facts = facts_of(path) if path.resolve().is_relative_to(folder.resolve()) else None
         if facts is not None and not facts.keys() & {"index", "slides"}:
             report = Destination(path.parent, path.stem)
             extras = [ending for ending in facts.get("extras", "").split() if os.path.lexists(report.file(ending))]
