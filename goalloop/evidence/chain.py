@@ -10,33 +10,45 @@ from typing import Any
 from goalloop.evidence.ledger import canonical, link_of
 
 Record = dict[str, Any]
-Unparsed = tuple[bytes, str, set[str]]  # lines of results, their keys and their fingerprints
+Unparsed = tuple[str, set[str], bool]  # of the results: their keys, their fingerprints, and whether any failed
 Checked = tuple[list[Record], str, Unparsed | None, int, int]  # records, hashes, the rest, first broken line, format
 
 MAX_BYTES = 256 * 1024 * 1024
-RESULT = b'"source":"command","type":"result"}'
 FAULTS = (KeyError, TypeError, ValueError, IndexError, AttributeError, OverflowError, RecursionError)
 
 _START, _END = len(b'{"hash":"'), len(b'{"hash":"') + 32
+_RESULT = b'"source":"command","type":"result"}'
 _KEY = re.compile(rb',"key":"(\w+)"')
 _FINGERPRINT = re.compile(rb',"fingerprint":"(\w+)"')
 
 
-def check(path: str, *, lazy: bool = False) -> Checked | str:
-    """Or why the file cannot be read. With `lazy`, the results of commands are left unparsed."""
+def read(path: str) -> bytes | str:
+    """Or why the file cannot be read."""
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
             return "it is a link, a folder or too large"
         with open(path, "rb", buffering=0) as stream:  # noqa: PTH123
-            data = stream.readall()
+            return stream.readall()
     except OSError as problem:
         return f"it cannot be read ({problem.strerror})"
+
+
+def check(data: bytes, *, lazy: bool = False) -> Checked:
+    """With `lazy`, the results of commands are left for `unparsed_results`."""
     records, hashes, unparsed, broken = _as_written(data, lazy=lazy) or _line_by_line(data)
     for record in records:  # they are there for people, and would be most of what is handed on
         record.pop("hash", None)
         record.pop("commands", None)
     return records, hashes, unparsed, broken, _format(data, records[0] if records and not broken else None)
+
+
+def unparsed_results(data: bytes) -> list[Record]:
+    return list(json.loads(b"[%b]" % b",".join([line for line in _lines(data) if line.endswith(_RESULT)])))
+
+
+def _lines(data: bytes) -> list[bytes]:
+    return (data.replace(b"\r\n", b"\n") if b"\r" in data else data).split(b"\n")
 
 
 def _format(data: bytes, header: Record | None) -> int:
@@ -49,7 +61,7 @@ def _format(data: bytes, header: Record | None) -> int:
 
 def _as_written(data: bytes, *, lazy: bool) -> tuple[list[Record], str, Unparsed | None, int] | None:
     """For a run that is whole, and byte for byte as it was written."""
-    lines = (data.replace(b"\r\n", b"\n") if b"\r" in data else data).split(b"\n")
+    lines = _lines(data)
     if lines.pop():
         return None
     stated, start = [line[_START:_END] for line in lines], _END + 2
@@ -58,9 +70,12 @@ def _as_written(data: bytes, *, lazy: bool) -> tuple[list[Record], str, Unparsed
     if hashes.encode() != b" ".join(stated):
         return None
     unparsed = None
-    if lazy and b'"type":"seal"' not in data and (rest := b",".join([one for one in lines if one.endswith(RESULT)])):
-        unparsed = rest, b" ".join(_KEY.findall(rest)).decode(), set(map(bytes.decode, set(_FINGERPRINT.findall(rest))))
-        lines = [line for line in lines if not line.endswith(RESULT)]
+    others = [line for line in lines if not line.endswith(_RESULT)] if lazy else lines
+    if len(others) < len(lines) and b'"type":"seal"' not in b"".join(others):
+        rest = b",".join([line for line in lines if line.endswith(_RESULT)])
+        keys, fingerprints = b" ".join(_KEY.findall(rest)).decode(), set(_FINGERPRINT.findall(rest))
+        unparsed = keys, set(map(bytes.decode, fingerprints)), b',"passed":false' in rest
+        lines = others
     try:
         records = json.loads(b"[%b]" % b",".join(lines))
     except FAULTS:

@@ -59,7 +59,7 @@ def listing(folder: Path) -> list[str]:
     # A virtual environment under any name.
     environments = tuple(path.removesuffix("pyvenv.cfg") for path in paths if path.endswith("/pyvenv.cfg"))
     inner = tuple(f"{name}{part}/" for name in environments for part in _ENVIRONMENT)
-    return [path for path in paths if not f"{path}/".startswith(inner)]
+    return [path for path in paths if not f"{path}/".startswith(inner)] if inner else paths
 
 
 def walk(folder: Path, *, ignore: bool) -> Iterator[str]:

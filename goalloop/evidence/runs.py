@@ -1,10 +1,9 @@
 """Reads the ledger. Every chain is checked; the results of an old run are parsed only if they are asked for."""
 
 import heapq
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -19,7 +18,7 @@ from goalloop.model.records import Act, Content, Cycle, Event, Failure, Index, R
 
 T = TypeVar("T")
 
-RECENT = 20  # runs whose results are parsed at once
+RECENT = 20  # runs whose results are parsed at once, unless they are large
 LARGE = 1_000_000  # bytes of ledger that are worth a second process
 
 _SOURCES = {source.value: source for source in Source}
@@ -35,18 +34,20 @@ def read(folder: Path) -> tuple[Run, ...]:
 def reading(folder: Path) -> Iterator[tuple[Callable[[], tuple[Run, ...]], bool]]:
     """Starts to `read`. Gives a function that finishes it, and whether there is time for other work first."""
     try:
-        files = sorted((entry for entry in os.scandir(folder) if entry.name.endswith(".jsonl")), key=lambda e: e.name)
+        names = sorted(name for name in os.listdir(folder) if name.endswith(".jsonl"))  # noqa: PTH208
     except OSError:
-        files = []
-    is_large = len(files) > 200
-    with suppress(OSError):
-        is_large = is_large or sum(entry.stat().st_size for entry in files) > LARGE
+        names = []
+    files = [chain.read(f"{folder}/{name}") for name in names]
+    is_large = sum(map(len, files)) > LARGE
+    old, size = len(files), 0
+    while old > max(0, len(files) - RECENT) and size <= LARGE:
+        size += len(files[old := old - 1])
 
-    def check() -> list[chain.Checked | str]:
-        return [chain.check(entry.path, lazy=index < len(files) - RECENT) for index, entry in enumerate(files)]
+    def check() -> list[chain.Checked | None]:
+        return [chain.check(data, lazy=n < old) if isinstance(data, bytes) else None for n, data in enumerate(files)]
 
     with parallel.meanwhile(check, worthwhile=is_large) as checked:
-        yield lambda: _ordered(map(_read_run, (entry.name for entry in files), checked())), is_large
+        yield lambda: _ordered(map(_read_run, names, files, checked())), is_large
 
 
 def _ordered(found: Iterable[Run | None]) -> tuple[Run, ...]:
@@ -60,7 +61,7 @@ def _ordered(found: Iterable[Run | None]) -> tuple[Run, ...]:
 
 def is_concluded(folder: Path, name: str) -> bool:
     """Whether a run got as far as its conclusion, which is what its edits to the project's files follow from."""
-    run = _read_run(f"{name}.jsonl", chain.check(f"{folder}/{name}.jsonl")) if RUN_ID.fullmatch(name) else None
+    run = _read_run(f"{name}.jsonl", chain.read(f"{folder}/{name}.jsonl")) if RUN_ID.fullmatch(name) else None
     return bool(run and not run.damage and (run.finished or run.cycle))
 
 
@@ -88,17 +89,17 @@ def _damaged(name: str, why: str) -> Run:
     return Run(id=name[:-6], at=Location(f"{FOLDER}/{name}"), started=datetime.min.replace(tzinfo=UTC), damage=why)
 
 
-def _read_run(name: str, checked: chain.Checked | str) -> Run | None:
-    if isinstance(checked, str):
-        return _damaged(name, checked)
-    records, hashes, unparsed, broken, version = checked
+def _read_run(name: str, data: bytes | str, checked: chain.Checked | None = None) -> Run | None:
+    if isinstance(data, str):
+        return _damaged(name, data)
+    records, hashes, unparsed, broken, version = checked or chain.check(data)
     if not records and not broken:
         return None  # killed before it wrote anything
     if version > FORMAT:
         problem_words = f"This run has format {version}, and this goalloop reads up to {FORMAT}."
         raise GoalloopError(f"{FOLDER}/{name}:1: {problem_words} Upgrade it.")
     try:
-        run = _as_run(name, records, hashes, unparsed)
+        run = _as_run(name, data, records, hashes, unparsed)
     except chain.FAULTS:
         return _damaged(name, "it is not a run that goalloop wrote")
     if records[0].get("id") != run.id:
@@ -138,14 +139,14 @@ def _results(run: str, records: Iterable[Record], files: Record, comparable: boo
 class _Unparsed(Sequence[Result]):
     """An old run's results."""
 
-    def __init__(self, run: str, lines: bytes, files: Record, comparable: bool) -> None:
-        self._given = (run, lines, files, comparable)
+    def __init__(self, run: str, data: bytes, files: Record, comparable: bool) -> None:
+        self._given = (run, data, files, comparable)
 
     @cached_property
     def _parsed(self) -> tuple[Result, ...]:
-        run, lines, files, comparable = self._given
+        run, data, files, comparable = self._given
         try:
-            return _results(run, json.loads(b"[%b]" % lines), files, comparable)
+            return _results(run, chain.unparsed_results(data), files, comparable)
         except chain.FAULTS:
             raise GoalloopError(f"{FOLDER}/{run}.jsonl:1: This is not a run that goalloop wrote. Restore it.") from None
 
@@ -159,11 +160,14 @@ class _Unparsed(Sequence[Result]):
     def __iter__(self) -> Iterator[Result]:
         return iter(self._parsed)
 
+    def __bool__(self) -> bool:
+        return True
+
     def __len__(self) -> int:
-        return self._given[1].count(chain.RESULT)
+        return len(self._parsed)
 
 
-def _as_run(name: str, records: list[Record], hashes: str, unparsed: chain.Unparsed | None) -> Run:
+def _as_run(name: str, data: bytes, records: list[Record], hashes: str, unparsed: chain.Unparsed | None) -> Run:
     header, run = records[0], name[:-6]
     started, by = datetime.fromisoformat(header["started"]).astimezone(UTC), str(header.get("by", ""))
     types = [record["type"] for record in records]
@@ -172,11 +176,11 @@ def _as_run(name: str, records: list[Record], hashes: str, unparsed: chain.Unpar
     results: Sequence[Result] = _results(run, records, files, comparable) if "result" in single else ()
     index = None
     if unparsed and (results or by):
-        results = (*_Unparsed(run, unparsed[0], files, comparable), *results)
+        results = (*_Unparsed(run, data, files, comparable), *results)
     elif unparsed:
-        lines, keys, fingerprints = unparsed
-        results = _Unparsed(run, lines, files, comparable)
-        index = Index(keys, fingerprints.union(files.get("settled", {}).values()), b',"passed":false' in lines)
+        keys, fingerprints, has_failure = unparsed
+        results = _Unparsed(run, data, files, comparable)
+        index = Index(keys, fingerprints.union(files.get("settled", {}).values()), has_failure)
     # A signature covers only what precedes it, so it counts only where nothing but the end follows.
     sealed = types.index("seal") if "seal" in single and set(types[types.index("seal") + 1 :]) <= {"end"} else 0
     return Run(

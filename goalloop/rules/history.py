@@ -3,20 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from goalloop.model.records import Event, Result, Run, Source
+from goalloop.model.records import Event, Index, Result, Run, Source
 
 
 class History:
+    """A set of runs is an integer, with one bit for each place."""
+
     def __init__(self, runs: Sequence[Run]) -> None:
         """`runs` has ancestors first."""
         self.runs = {run.id: run for run in runs}
         self.place = {run.id: index for index, run in enumerate(runs)}
         self.sound = [run for run in runs if not run.damage]
         self._results: dict[str, list[Result]] = defaultdict(list)
-        self._old: dict[str, list[Run]] = defaultdict(list)  # unparsed runs, by the criteria that they ran
+        self._old: dict[int, tuple[Run, Index]] = {}  # unparsed runs, by their place
+        self._old_on: dict[str, int] = defaultdict(int)  # and by the content that they ran on
         self._parsed: dict[str, dict[str, Result]] = {}
         self._seen: dict[str, int] = {}
         self.faults: dict[str, int] = {}  # each edited or missing run, with the place of the first run after it
+        by_keys: dict[str, int] = defaultdict(int)
         for index, run in enumerate(runs):
             seen = 0
             for parent in run.parents:
@@ -26,13 +30,16 @@ class History:
                     self.faults.setdefault(parent, index)
             self._seen[run.id] = seen
             if run.index and not run.damage:
-                self._old[run.index.keys].append(run)
+                self._old[index] = run, run.index
+                by_keys[run.index.keys] |= 1 << index
+                for content in run.index.fingerprints:
+                    self._old_on[content] |= 1 << index
             for result in () if run.damage or run.index else run.results:
                 self._results[result.key].append(result)
-        self._old_by_key: dict[str, list[list[Run]]] = defaultdict(list)
-        for keys, group in self._old.items():
+        self._old_by_key: dict[str, int] = defaultdict(int)
+        for keys, group in by_keys.items():
             for key in set(keys.split()):
-                self._old_by_key[key].append(group)
+                self._old_by_key[key] |= group
         for run in (run for run in runs if run.damage):
             # Its own header cannot say where it stood, but the run that saw it can.
             after = (index for index, later in enumerate(runs) if run.id in later.parents)
@@ -75,14 +82,12 @@ class History:
             any_content |= self._seen[result.run]
             this_content |= self._seen[result.run] if result.fingerprint == now else 0
         failed = False  # one earlier failure on this content is enough to show a pass as flaky
-        old = (run for group in self._old_by_key[key] for run in group)
-        for run in sorted(old, key=lambda run: self.place[run.id], reverse=True):
-            place, index = self.place[run.id], run.index
-            fresh = (
-                index is not None
-                and now in index.fingerprints
-                and (not this_content >> place & 1 or (index.has_failure and not failed))
-            )
+        left = self._old_by_key[key]
+        while left := left & (~any_content | self._old_on.get(now, 0)):
+            place = left.bit_length() - 1
+            left ^= 1 << place
+            run, index = self._old[place]
+            fresh = now in index.fingerprints and (not this_content >> place & 1 or (index.has_failure and not failed))
             if fresh or not any_content >> place & 1:
                 if run.id not in self._parsed:
                     self._parsed[run.id] = {result.key: result for result in run.results}
