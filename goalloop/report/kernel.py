@@ -43,11 +43,28 @@ class OwnKernelOnly(KernelSpecManager):
         return KernelSpec(argv=_COMMAND, language="python", display_name="Python (goalloop)", resource_dir=logos)
 
 
+class _Client(AsyncKernelClient):
+    """Is ready once the kernel answers. Its base then waits for 0.2 s of silence, which papermill has no need of."""
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        self._answered = asyncio.get_running_loop().create_future()
+        waiting = asyncio.ensure_future(super().wait_for_ready(timeout))
+        await asyncio.wait([waiting, self._answered], return_when=asyncio.FIRST_COMPLETED)
+        if not waiting.cancel():
+            waiting.result()
+
+    def _handle_kernel_info_reply(self, msg: dict[str, Any]) -> None:
+        super()._handle_kernel_info_reply(msg)
+        if not self._answered.done():
+            self._answered.set_result(None)
+
+
 class Kernel(AsyncKernelManager):
     """A manager that papermill is handed already started, and so leaves for us to stop."""
 
     def __init__(self, scratch: Path) -> None:
         super().__init__(transport="ipc", ip=str(scratch / "k"), connection_file=str(scratch / "kernel.json"))
+        self.client_factory = _Client
         self.output = scratch / "stderr.txt"
         self._clients: list[AsyncKernelClient] = []
 
