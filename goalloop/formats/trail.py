@@ -36,8 +36,9 @@ def attempt(name: str) -> tuple[int, bool, bool]:
 
 def names_in(folder: Path, relative: str) -> list[str]:
     try:
-        found = os.listdir(inside(folder, relative))  # noqa: PTH208
-    except (OSError, UnreadableError):
+        found = os.listdir(f"{folder}/{relative}")  # noqa: PTH208
+        inside(folder, relative)
+    except (OSError, ValueError, UnreadableError):
         return []
     return [name for name in found if name.lower().endswith(".md") and "template" not in name.lower()]
 

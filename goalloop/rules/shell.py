@@ -61,15 +61,20 @@ def statements(command: str) -> list[tuple[str, str]]:
 
 def words(simple: str) -> list[str]:
     """A simple command's program and arguments, without what only sets the scene."""
-    try:
-        found = shlex.split(_REDIRECTION.sub("", simple))
-    except ValueError:
-        found = simple.split()
+    found = list(_unquoted(simple))
     while len(found) > 1 and (found[0] in ("!", "env", "command", "time", "exec") or re.match(r"\w+=", found[0])):
         del found[0]
     if found[:1] == ["timeout"]:
         del found[:2]
     return [found[0].removeprefix("/usr").removeprefix("/bin/"), *found[1:]] if found else [":"]
+
+
+@lru_cache(maxsize=64)
+def _unquoted(simple: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(_REDIRECTION.sub("", simple)))
+    except ValueError:
+        return tuple(simple.split())
 
 
 def is_search(found: list[str]) -> bool:
