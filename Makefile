@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start goalloop many times, and it would be compiled afresh for each.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint wheel docs reports constraints
+.PHONY: demo test lint wheel docs reports benchmark constraints
 
 demo: .venv/ready
 	rm -rf .demo
@@ -27,6 +27,9 @@ docs: .venv/ready
 
 reports: .venv/ready
 	$(BIN)/python scripts/build_reports.py
+
+benchmark: .venv/ready
+	$(BIN)/python scripts/benchmark.py $(PARTS)
 
 constraints:
 	rm -rf .venv
