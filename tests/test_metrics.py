@@ -325,3 +325,8 @@ def test_an_answered_topic_is_not_counted_as_lacking_work(loop):
     status = loop.item("A").write("requirement-coverage.md", rows).status()
     assert answer(status, "coverage") == "The one requirement has work or an answer, and none is proven."
     assert [share.label for share in measures.coverage(status) if share.number] == ["Answered without work"]
+
+
+def test_the_packet_shows_what_a_command_had_to_print(loop):
+    loop.write("a", "a").item("B001", "No float verified by `grep -c float a` returns 0").run("verify")
+    assert "grep -c float a returns 0" in text(loop.status(), "acceptance")

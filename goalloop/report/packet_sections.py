@@ -87,8 +87,9 @@ def _by_cause(lines: Sequence[Line]) -> list[list[Line]]:
 def _line(lines: Sequence[Line]) -> Row:
     line, it = lines[0], lines[0].entry.criterion
     facts = {"Run by": line.runner, "Signer": line.signer, "Baseline": line.baseline}
+    commands = " ".join(code(one) for one in it.commands if one not in it.statement)
     notes = (
-        " ".join(code(one) for one in it.commands if one not in it.statement),
+        it.text if any(step.expects for step in it.steps) else commands,
         f"Evidence: {some(line.evidence, 4)}" if line.evidence else "",
         " · ".join(f"{name}: {text}" for name, text in facts.items() if text),
         f"Open risk: {line.risk}" if line.risk else "",
