@@ -165,9 +165,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[str]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", help="the default is all")
-    parser.add_argument(
-        "--repeats", type=int, default=15, help="timed runs of each command, of which the median counts"
-    )
+    parser.add_argument("--repeats", type=int, default=15, help="timed runs of each command; the median counts")
     parser.add_argument("--scratch", type=Path, help="keep the projects here, and reuse those that are there")
     given = parser.parse_args()
     parts = given.parts or list(PARTS)
