@@ -106,3 +106,12 @@ def test_conflict_markers_in_a_run_prove_nothing(loop):
     lines = (run := loop.runs()[0]).read_text().splitlines(keepends=True)
     run.write_text("".join([lines[0], "<<<<<<< HEAD\n", *lines[1:], "=======\n>>>>>>> other\n"]))
     assert (loop.verdict(), "edited-run" in loop.codes()) == ("unverified", True)
+
+
+def test_a_repository_that_git_refuses_for_its_owner(loop, monkeypatch):
+    loop.item("B009", "test -f a").commit()
+    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for command in (("replay",), ("check", "--base", "HEAD"), ("deliver",)):
+        assert "safe.directory" in loop.run(*command).err
+    assert loop.run("status").code == 0

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from goalloop import GoalloopError
 from goalloop.evidence import parallel, runs
 
 
@@ -53,3 +54,12 @@ def test_a_large_project_reads_as_a_small_one_does(loop, monkeypatch, change, ve
     monkeypatch.setattr(runs, "LARGE", 0)
     monkeypatch.setattr(parallel, "MANY", 0)
     assert (loop.run("status", "--json").json, loop.verdict()) == (alone, verdict)
+
+
+def test_an_old_run_that_changes_after_it_was_checked_is_not_believed(loop, monkeypatch):
+    loop.item("B001", "test -f a").run("verify")
+    monkeypatch.setattr(runs, "RECENT", 0)
+    [run] = runs.read(loop.path / "evidence/ledger")
+    loop.edit(run.at.path, '"passed":false', '"passed":true')
+    with pytest.raises(GoalloopError, match="changed or gone since it was read"):
+        list(run.results)

@@ -41,6 +41,7 @@ FAULTS = {
     "id-not-first": lambda loop: loop.edit("verifier.md", "## B002", "## Checks of B002"),
     "incomplete-oracle": lambda loop: loop.write("oracles.md", ORACLE),
     "interrupted-run": interrupt,
+    "left-out": lambda loop: loop.write("backlog.md", loop.read("backlog.md") + "\n- [ ] B003 Three\n"),
     "missing-deliverable": lambda loop: loop.edit("backlog.md", "`a.txt`", "`b.txt`"),
     "missing-run": lambda loop: (loop.run("verify"), loop.runs()[0].unlink()),
     "no-command": lambda loop: loop.item("B003", "The `total` is right"),

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+from conftest import GOALLOOP
 
 from goalloop.evidence import logs
 from goalloop.evidence.runner import KEPT_BYTES, Runner
@@ -159,3 +160,44 @@ def test_checks_do_not_inherit_what_a_kernel_set(tmp_path, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("OWN_SETTING", "kept")
     assert execute(tmp_path, 'echo "$FORCE_COLOR/$OWN_SETTING"').stdout == "/kept\n"
+
+
+@pytest.mark.parametrize("setting", ["SHELLOPTS=noexec", "BASH_ENV=quits.sh"])
+def test_a_shell_that_hides_failures_runs_no_check(loop, monkeypatch, setting):
+    loop.item("B001", "test -f absent").write("quits.sh", "exit 0")
+    monkeypatch.setenv(*setting.split("="))
+    done = loop.run("verify")
+    assert (done.code, "does not report a command's failure" in done.err, loop.verdict()) == (2, True, "unverified")
+
+
+def test_an_ignored_sigchld_passes_nothing(loop):
+    loop.item("B001", "test -f absent")
+    earlier = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        loop.spawn("verify").communicate()
+        assert "ignores SIGCHLD" in loop.run("status").err
+    finally:
+        signal.signal(signal.SIGCHLD, earlier)
+    assert loop.verdict() == "failed"
+
+
+@pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
+def test_closed_streams(loop, closed):
+    loop.item("B001", "echo a; test -f a").write("a", "a")
+    code = subprocess.call(["sh", "-c", f'"$@" verify {closed}', "sh", *GOALLOOP], cwd=loop.path)
+    assert (code, loop.verdict(), loop.codes()) == (0, "proven", [])
+
+
+@pytest.mark.parametrize("expects", ["prints nothing", "prints exactly `ok`", "prints `bad`"])
+def test_output_that_was_cut_is_not_taken_for_the_whole(loop, expects):
+    blank = 'yes "" | head -n 300000'
+    loop.write("a", "bad").item("B001", f"It verified by `{blank}; cat a; {blank}` {expects}").run("verify")
+    assert loop.verdict() == "failed"
+    assert ("two ends" in loop.status().criteria[0].reason) == ("bad" in expects)
+
+
+def test_a_failure_is_recorded_though_its_log_is_not(loop, monkeypatch):
+    assert loop.item("B001", 'test -z "$BREAKS" || { echo broken; exit 1; }').run("verify").code == 0
+    monkeypatch.setenv("BREAKS", "1")
+    done = loop.write("evidence/logs", "a file").run("verify")
+    assert (done.code, "evidence/logs" in done.err, loop.verdict()) == (2, True, "failed")

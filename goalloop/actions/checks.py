@@ -148,11 +148,13 @@ class Checks:
         self._done += 1
         self._watch()
         steps = self._steps(script)
-        command, log, skipped = steps[0].command, "", 0
+        command, log, skipped, unwritten = steps[0].command, "", 0, None
         if execution.stdout.strip() or execution.stderr.strip():
-            log = write_log(
-                self.before, f"{self.writer.id}-{self._done}", logs.of_execution(command, execution, self.project.root)
-            )
+            try:
+                text = logs.of_execution(command, execution, self.project.root)
+                log = write_log(self.before, f"{self.writer.id}-{self._done}", text)
+            except GoalloopError as problem:
+                unwritten = problem  # the result comes first, or an older pass would outlive this failure
             skipped = runners.tests_skipped(logs.clean(f"{execution.stdout[-5000:]}\n{execution.stderr[-5000:]}"))
         for step in steps:
             failure, symptom = outcome.failure(step, execution), ""
@@ -168,6 +170,8 @@ class Checks:
                 self._write(criterion, [self._judged[step] for step in criterion.steps])
         failure = next((self._judged[step].failure for step in steps if self._judged[step].failure), "")
         self.progress(Tick(self._done, self._total, self._masked(command), execution.seconds, failure))
+        if unwritten:
+            raise unwritten
 
     def _write(self, criterion: Criterion, judged: list[_Judged]) -> None:
         limit = self._timeout(criterion)

@@ -78,9 +78,7 @@ def deliver(
 
 def _project(start: Path) -> Path:
     """The loop that holds `start` or, without one, the nearest folder with a project's files, or the repository."""
-    top = git.top(start) if start.is_dir() else None
-    if top is None:
-        raise GoalloopError(f"{start} is not a folder in a git repository. Run `git init` and commit first.")
+    top = git.required_top(start)
     with suppress(GoalloopError):
         if (folder := find_project(start)).is_relative_to(top):
             return folder
@@ -89,12 +87,9 @@ def _project(start: Path) -> Path:
 
 
 def _base(folder: Path, ref: str) -> Base:
-    if not git.commit(folder):
-        raise GoalloopError("This repository has no commit yet, and so no base. Commit first.")
+    git.required_commit(folder, "HEAD")
     if ref:
-        if not (commit := git.commit(folder, ref)):
-            raise GoalloopError(f"git knows no commit `{ref}` here. Give --base a commit, a branch or a tag.")
-        return Base(commit=commit, origin=f"--base {ref}")
+        return Base(commit=git.required_commit(folder, ref), origin=f"--base {ref}")
     branch = next((name for name in _MAIN_BRANCHES if git.commit(folder, name)), None)
     if branch is None:
         return Base(commit="", origin="there is no main branch to take the base from")

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -68,6 +69,8 @@ def survey(
 ) -> Survey:
     if policy and policy not in POLICIES:
         raise GoalloopError(f"{policy!r} is not a policy. Give one of {', '.join(POLICIES)}.")
+    if signal.getsignal(signal.SIGCHLD) is signal.SIG_IGN:
+        raise GoalloopError("This process ignores SIGCHLD, so a bad signature would pass. Set it to SIG_DFL first.")
     written = settings_of(folder)
 
     def read_with(settings: Settings) -> Project:

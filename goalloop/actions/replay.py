@@ -85,8 +85,6 @@ def replay(folder: Path, progress: checks.Progress = checks.print_progress) -> R
         proven = [
             one.criterion for entry in live for one in entry.criteria if one.verdict is Verdict.PROVEN and one.runnable
         ]
-        if not status.commit:
-            raise GoalloopError("A replay clones the last commit, and there is none. Commit the work first.")
         with checkout.checkout(folder, "HEAD") as (top, copy):
             twin = _twin(project, top, copy)
             theirs = Tree(twin, before.tree.outputs).content if twin.root.is_dir() and twin.folder.is_dir() else {}
@@ -118,9 +116,7 @@ def baseline_commit(status: Status, ref: str) -> str:
     if not ref and not (freeze and freeze.content.commit):
         raise GoalloopError("No freeze names a commit to compare with. Give one: --baseline REF.")
     ref = ref or (freeze.content.commit if freeze else "")
-    if not (commit := git.commit(status.project.folder, ref)):
-        raise GoalloopError(f"git knows no commit `{ref}` here. Name a commit, a branch or a tag; fetch it if need be.")
-    return commit
+    return git.required_commit(status.project.folder, ref)
 
 
 def baseline(before: Survey, commit: str, criteria: Sequence[Criterion], progress: checks.Progress) -> dict[str, str]:

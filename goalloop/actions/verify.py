@@ -132,7 +132,9 @@ def attach(folder: Path, name: str, file: Path) -> Verified:
     if not document.text.strip():
         raise GoalloopError(f"{file} is empty. Attach the output of the check.")
     text = logs.clean(document.text).replace("\xa0", " ")
-    failure = _junit_failure(document) if junit.is_junit(document) else log_failure(text)
+    is_junit = junit.is_junit(document)
+    failure = _junit_failure(document) if is_junit else ""
+    failure = failure or ("" if is_junit and junit.is_bare(document) else log_failure(text))
     with locked(folder):
         before = survey(folder)
         entry, criteria = criteria_named(before.status, name)

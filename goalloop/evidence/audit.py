@@ -7,7 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 
 from goalloop.evidence import files, git, ledger, logs, secrets, signatures
-from goalloop.model.base import GoalloopError
 
 MAX_SCANNED = 4 * 1024 * 1024
 
@@ -36,9 +35,7 @@ def _signers(top: Path, commit: str, home: str) -> frozenset[str]:
 
 def lost_runs(folder: Path, base: str) -> dict[str, Lost]:
     """The runs of commit `base` that are gone or changed."""
-    commit, top = git.commit(folder, base), git.top(folder)
-    if not commit or top is None:
-        raise GoalloopError(f"git knows no commit `{base}` here. Name a commit, a branch or a tag, or fetch it.")
+    top, commit = git.required_top(folder), git.required_commit(folder, base)
     lost = {}
     for home in _homes(folder, top):
         signers = _signers(top, commit, home)

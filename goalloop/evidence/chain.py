@@ -22,8 +22,7 @@ _KEY = re.compile(rb',"key":"(\w+)"')
 _FINGERPRINT = re.compile(rb',"fingerprint":"(\w+)"')
 
 
-def read(path: str) -> bytes | str:
-    """Or why the file cannot be read."""
+def _read(path: str) -> bytes | str:
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
@@ -34,8 +33,10 @@ def read(path: str) -> bytes | str:
         return f"it cannot be read ({problem.strerror})"
 
 
-def check(data: bytes, *, lazy: bool = False) -> Checked:
-    """With `lazy`, the results of commands are left for `unparsed_results`."""
+def check(path: str, *, lazy: bool = False) -> Checked | str:
+    """Or why the file cannot be read. With `lazy`, the results of commands are left for `unparsed_results`."""
+    if isinstance(data := _read(path), str):
+        return data
     records, hashes, unparsed, broken = _as_written(data, lazy=lazy) or _line_by_line(data)
     for record in records:  # they are there for people, and would be most of what is handed on
         record.pop("hash", None)
@@ -43,8 +44,20 @@ def check(data: bytes, *, lazy: bool = False) -> Checked:
     return records, hashes, unparsed, broken, _format(data, records[0] if records and not broken else None)
 
 
-def unparsed_results(data: bytes) -> list[Record]:
-    return list(json.loads(b"[%b]" % b",".join([line for line in _lines(data) if line.endswith(_RESULT)])))
+def unparsed_results(path: str, hashes: str) -> list[Record] | None:
+    """None if the file no longer starts with the lines that had these hashes."""
+    lines = [] if isinstance(data := _read(path), str) else _lines(data)[: hashes.count(" ") + 1]
+    if _hashes(lines) != hashes:
+        return None
+    return list(json.loads(b"[%b]" % b",".join([line for line in lines if line.endswith(_RESULT)])))
+
+
+def _hashes(lines: list[bytes]) -> str | None:
+    """The chain, if it holds."""
+    stated, start = [line[_START:_END] for line in lines], _END + 2
+    pairs = zip((b"", *stated), lines, strict=False)
+    hashes = b"".join([sha256(last + b"{" + line[start:]).digest()[:16] for last, line in pairs]).hex(" ", 16)
+    return hashes if hashes.encode() == b" ".join(stated) else None
 
 
 def _lines(data: bytes) -> list[bytes]:
@@ -62,12 +75,7 @@ def _format(data: bytes, header: Record | None) -> int:
 def _as_written(data: bytes, *, lazy: bool) -> tuple[list[Record], str, Unparsed | None, int] | None:
     """For a run that is whole, and byte for byte as it was written."""
     lines = _lines(data)
-    if lines.pop():
-        return None
-    stated, start = [line[_START:_END] for line in lines], _END + 2
-    pairs = zip((b"", *stated), lines, strict=False)
-    hashes = b"".join([sha256(last + b"{" + line[start:]).digest()[:16] for last, line in pairs]).hex(" ", 16)
-    if hashes.encode() != b" ".join(stated):
+    if lines.pop() or (hashes := _hashes(lines)) is None:
         return None
     unparsed = None
     others = [line for line in lines if not line.endswith(_RESULT)] if lazy else lines

@@ -16,11 +16,7 @@ MOST_COPIED = 100 << 20  # bytes; a larger file is linked
 @contextmanager
 def checkout(folder: Path, ref: str) -> Iterator[tuple[Path, Path]]:
     """The top of the work tree that holds `folder`, and the top of a fresh clone of it at `ref`."""
-    top, commit = git.top(folder), git.commit(folder, ref)
-    if top is None:
-        raise GoalloopError(f"{folder} is not in a git repository. Run `git init` and commit the work first.")
-    if not commit:
-        raise GoalloopError(f"git knows no commit `{ref}` here. Name a commit, a branch or a tag; fetch it if need be.")
+    top, commit = git.required_top(folder), git.required_commit(folder, ref)
     with tempfile.TemporaryDirectory(prefix="goalloop-checkout-", ignore_cleanup_errors=True) as name:
         copy = Path(name).resolve() / top.name
         if not _clone(top, copy, commit):

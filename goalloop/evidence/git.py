@@ -11,15 +11,39 @@ from goalloop.model.base import GoalloopError
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
-def ask(folder: Path, *arguments: str, given: str = "") -> str | None:
-    """git's output, or None if it fails or is not installed."""
+def _run(folder: Path, *arguments: str, given: str = "") -> subprocess.CompletedProcess[bytes] | None:
     environment = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     try:
-        done = subprocess.run(command, cwd=folder, env=environment, input=os.fsencode(given), capture_output=True)
+        return subprocess.run(command, cwd=folder, env=environment, input=os.fsencode(given), capture_output=True)
     except OSError:
         return None
-    return os.fsdecode(done.stdout) if done.returncode == 0 else None
+
+
+def ask(folder: Path, *arguments: str, given: str = "") -> str | None:
+    """git's output, or None if it fails or is not installed."""
+    done = _run(folder, *arguments, given=given)
+    return os.fsdecode(done.stdout) if done and done.returncode == 0 else None
+
+
+def required_top(folder: Path) -> Path:
+    if found := top(folder):
+        return found
+    done = _run(folder, "rev-parse", "--show-toplevel")
+    if done is None and folder.is_dir():
+        raise GoalloopError("This needs git, which is not installed. Install it, and try again.")
+    if done and b"safe.directory" in done.stderr:
+        raise GoalloopError(f"git refuses this repository: {os.fsdecode(done.stderr).removeprefix('fatal: ')}")
+    raise GoalloopError(f"{folder} is not a folder in a git repository. Run `git init` and commit first.")
+
+
+def required_commit(folder: Path, ref: str) -> str:
+    if found := commit(folder, ref):
+        return found
+    required_top(folder)
+    if ref == "HEAD":
+        raise GoalloopError("This repository has no commit yet. Commit the work first.")
+    raise GoalloopError(f"git knows no commit `{ref}` here. Name a commit, a branch or a tag; fetch it if need be.")
 
 
 def commit(folder: Path, ref: str = "HEAD") -> str:

@@ -1,6 +1,7 @@
 """The one command runner: a time-out, closed input, bounded output, and no process left behind."""
 
 import contextlib
+import math
 import os
 import selectors
 import shlex
@@ -72,7 +73,7 @@ class _Capture:
             return (self.head + self.tail).decode(errors="replace")
         # Whole words only, so that half a secret does not slip past the mask.
         head, tail = self.head.rsplit(None, 1)[:1], self.tail.split(None, 1)[-1:]
-        return b"\n[... output cut ...]\n".join([*head, *tail]).decode(errors="replace")
+        return b"\n[... output cut ...]\n".join([b"".join(head), b"".join(tail)]).decode(errors="replace")
 
 
 class Runner:
@@ -94,6 +95,13 @@ class Runner:
             bufsize=0,
             start_new_session=True,
         )
+        try:
+            if self.run("exit 7", 60).exit != 7:
+                problem = f"Here {self.shell} does not report a command's failure, so no check could be trusted."
+                raise GoalloopError(f"{problem} Unset BASH_ENV and SHELLOPTS, and do not ignore SIGCHLD.")
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -150,7 +158,7 @@ class Runner:
             lines=out.lines + (bool(stdout) and not stdout.endswith("\n")),
             cut=out.cut,
             fault=next((fault for fault in faults if not any(word in fault for word in _HARMLESS)), ""),
-            seconds=time.monotonic() - started,
+            seconds=min(time.monotonic() - started, math.inf if ended else timeout),
         )
 
     def _wait(self, process: subprocess.Popen[bytes], streams: selectors.BaseSelector, deadline: float) -> bool:

@@ -3,7 +3,7 @@
 import heapq
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -33,21 +33,22 @@ def read(folder: Path) -> tuple[Run, ...]:
 @contextmanager
 def reading(folder: Path) -> Iterator[tuple[Callable[[], tuple[Run, ...]], bool]]:
     """Starts to `read`. Gives a function that finishes it, and whether there is time for other work first."""
-    try:
-        names = sorted(name for name in os.listdir(folder) if name.endswith(".jsonl"))  # noqa: PTH208
-    except OSError:
-        names = []
-    files = [chain.read(f"{folder}/{name}") for name in names]
-    is_large = sum(map(len, files)) > LARGE
-    old, size = len(files), 0
-    while old > max(0, len(files) - RECENT) and size <= LARGE:
-        size += len(files[old := old - 1])
+    sizes = {}
+    with suppress(OSError):
+        for entry in (entry for entry in os.scandir(folder) if entry.name.endswith(".jsonl")):
+            sizes[entry.path] = 0
+            with suppress(OSError):
+                sizes[entry.path] = entry.stat().st_size
+    paths, is_large = sorted(sizes), sum(sizes.values()) > LARGE
+    old, size = len(paths), 0
+    while old > max(0, len(paths) - RECENT) and size <= LARGE:
+        size += sizes[paths[old := old - 1]]
 
-    def check() -> list[chain.Checked | None]:
-        return [chain.check(data, lazy=n < old) if isinstance(data, bytes) else None for n, data in enumerate(files)]
+    def check() -> list[chain.Checked | str]:
+        return [chain.check(path, lazy=index < old) for index, path in enumerate(paths)]
 
     with parallel.meanwhile(check, worthwhile=is_large) as checked:
-        yield lambda: _ordered(map(_read_run, names, files, checked())), is_large
+        yield lambda: _ordered(map(_read_run, paths, checked())), is_large
 
 
 def _ordered(found: Iterable[Run | None]) -> tuple[Run, ...]:
@@ -61,7 +62,8 @@ def _ordered(found: Iterable[Run | None]) -> tuple[Run, ...]:
 
 def is_concluded(folder: Path, name: str) -> bool:
     """Whether a run got as far as its conclusion, which is what its edits to the project's files follow from."""
-    run = _read_run(f"{name}.jsonl", chain.read(f"{folder}/{name}.jsonl")) if RUN_ID.fullmatch(name) else None
+    path = f"{folder}/{name}.jsonl"
+    run = _read_run(path, chain.check(path)) if RUN_ID.fullmatch(name) else None
     return bool(run and not run.damage and (run.finished or run.cycle))
 
 
@@ -89,17 +91,18 @@ def _damaged(name: str, why: str) -> Run:
     return Run(id=name[:-6], at=Location(f"{FOLDER}/{name}"), started=datetime.min.replace(tzinfo=UTC), damage=why)
 
 
-def _read_run(name: str, data: bytes | str, checked: chain.Checked | None = None) -> Run | None:
-    if isinstance(data, str):
-        return _damaged(name, data)
-    records, hashes, unparsed, broken, version = checked or chain.check(data)
+def _read_run(path: str, checked: chain.Checked | str) -> Run | None:
+    name = path.rpartition("/")[2]
+    if isinstance(checked, str):
+        return _damaged(name, checked)
+    records, hashes, unparsed, broken, version = checked
     if not records and not broken:
         return None  # killed before it wrote anything
     if version > FORMAT:
         problem_words = f"This run has format {version}, and this goalloop reads up to {FORMAT}."
         raise GoalloopError(f"{FOLDER}/{name}:1: {problem_words} Upgrade it.")
     try:
-        run = _as_run(name, data, records, hashes, unparsed)
+        run = _as_run(path, records, hashes, unparsed)
     except chain.FAULTS:
         return _damaged(name, "it is not a run that goalloop wrote")
     if records[0].get("id") != run.id:
@@ -137,18 +140,20 @@ def _results(run: str, records: Iterable[Record], files: Record, comparable: boo
 
 
 class _Unparsed(Sequence[Result]):
-    """An old run's results."""
+    """An old run's results. They are read again when they are wanted, so that a long ledger takes little memory."""
 
-    def __init__(self, run: str, data: bytes, files: Record, comparable: bool) -> None:
-        self._given = (run, data, files, comparable)
+    def __init__(self, run: str, path: str, hashes: str, files: Record, comparable: bool) -> None:
+        self._given = (run, path, hashes, files, comparable)
 
     @cached_property
     def _parsed(self) -> tuple[Result, ...]:
-        run, data, files, comparable = self._given
+        run, path, hashes, files, comparable = self._given
         try:
-            return _results(run, chain.unparsed_results(data), files, comparable)
+            if (records := chain.unparsed_results(path, hashes)) is not None:
+                return _results(run, records, files, comparable)
         except chain.FAULTS:
             raise GoalloopError(f"{FOLDER}/{run}.jsonl:1: This is not a run that goalloop wrote. Restore it.") from None
+        raise GoalloopError(f"{FOLDER}/{run}.jsonl:1: This run has changed or gone since it was read. Try again.")
 
     @overload
     def __getitem__(self, index: int) -> Result: ...
@@ -167,7 +172,8 @@ class _Unparsed(Sequence[Result]):
         return len(self._parsed)
 
 
-def _as_run(name: str, data: bytes, records: list[Record], hashes: str, unparsed: chain.Unparsed | None) -> Run:
+def _as_run(path: str, records: list[Record], hashes: str, unparsed: chain.Unparsed | None) -> Run:
+    name = path.rpartition("/")[2]
     header, run = records[0], name[:-6]
     started, by = datetime.fromisoformat(header["started"]).astimezone(UTC), str(header.get("by", ""))
     types = [record["type"] for record in records]
@@ -176,10 +182,10 @@ def _as_run(name: str, data: bytes, records: list[Record], hashes: str, unparsed
     results: Sequence[Result] = _results(run, records, files, comparable) if "result" in single else ()
     index = None
     if unparsed and (results or by):
-        results = (*_Unparsed(run, data, files, comparable), *results)
+        results = (*_Unparsed(run, path, hashes, files, comparable), *results)
     elif unparsed:
         keys, fingerprints, has_failure = unparsed
-        results = _Unparsed(run, data, files, comparable)
+        results = _Unparsed(run, path, hashes, files, comparable)
         index = Index(keys, fingerprints.union(files.get("settled", {}).values()), has_failure)
     # A signature covers only what precedes it, so it counts only where nothing but the end follows.
     sealed = types.index("seal") if "seal" in single and set(types[types.index("seal") + 1 :]) <= {"end"} else 0

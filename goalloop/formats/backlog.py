@@ -10,6 +10,7 @@ from goalloop.model.base import Claim, Finding, Row, error, warning
 from goalloop.model.work import Criterion, Item
 
 _ID = ("id", "itemid", "taskid", "key", "#", "no")
+_GRADE = ("grade", "mingrade", "evidencegrade")
 _STATUS = ("status", "state")
 _TITLE = ("title", "name", "task", "item", "summary", "description")
 _CSV = re.compile(r'(?=(?:.*[,;])?"?id"?(?:[,;]|$))(?:.*[,;])?"?status"?(?:[,;]|$)', re.I)
@@ -25,8 +26,8 @@ def read_backlog(page: Markdown, findings: list[Finding]) -> list[Item]:
             findings.append(error(at, "This table has no id column, so it is not read.", fix=fix, code="bad-record"))
     with_commas = {} if tables else {n: set(_STATUS) for n, line in page.visible.items() if _CSV.match(line)}
     for index, names in (page.pasted | with_commas).items():
-        report = error if names & set(_STATUS) else warning
-        findings.append(report(page.document.at(index), PASTED[0], fix=PASTED[1], code="bad-record"))
+        report, code = (error, "bad-record") if names & set(_STATUS) else (warning, "left-out")
+        findings.append(report(page.document.at(index), PASTED[0], fix=PASTED[1], code=code))
     if not tables:
         for entry in (entry for entry in page.entries if entry.box is None and not entry.children):
             message, at = "This bullet has no checkbox, so it is no item.", page.document.at(entry.line)
@@ -36,7 +37,8 @@ def read_backlog(page: Markdown, findings: list[Finding]) -> list[Item]:
         if entry.box is not None:
             message = "This checkbox is outside the backlog's table, so it is no item."
             at = page.document.at(entry.line)
-            findings.append(warning(at, message, fix="Make it a row of the table.", code="bad-record"))
+            code = "bad-record" if entry.ticked else "left-out"
+            findings.append(warning(at, message, fix="Make it a row of the table, or remove it.", code=code))
     return [item for table in tables for row in table.rows if (item := _from_row(row, table, findings))]
 
 
@@ -60,7 +62,7 @@ def _from_row(row: Row, table: Table, findings: list[Finding]) -> Item | None:
     claim = values.claim(status := row.get(*_STATUS))
     if claim is None:
         fault(f"{item} has the status `{status}`, which is not known.", f"Use one of {', '.join(Claim)}.")
-    grade = values.grade(asked := row.get("grade", "mingrade", "evidencegrade"))
+    grade = values.grade(asked := row.get(*_GRADE) or _higher_grade(row, table))
     if not grade and not values.is_empty(asked):
         fault(f"{item} asks for the grade `{asked}`.", "Use one of E1 to E5, or leave the cell empty for E3.")
     stage = re.search(r"\d{1,3}", row.get("stage"))
@@ -82,6 +84,12 @@ def _from_row(row: Row, table: Table, findings: list[Finding]) -> Item | None:
         stage=int(stage[0]) if stage else None,
         grade=grade,
     )
+
+
+def _higher_grade(row: Row, table: Table) -> str:
+    """A column with a name like `Grades` may ask for more than usual, and never for less."""
+    cells = (row.get(name) for name in table.columns if "grade" in name and not re.search("(up|de|down)grade", name))
+    return next((cell for cell in cells if re.search(r"(?i)\bE\s?[45]\b", cell)), "")
 
 
 def _from_cell(item: str, row: Row) -> tuple[Criterion, ...]:

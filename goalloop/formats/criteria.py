@@ -25,6 +25,9 @@ _EXPECT = ("expect", "expected", "expects", "expectedoutput", "expectedresult", 
 _OUTCOME = re.compile(
     r"(?:(?:it|should|must|expect)\s+)*(?:(?:print|output|return|exit)s?\s|no (?:output|match))", re.I
 )
+_JOINED = re.compile(r"(?:[*_]*(?:and|then|also|plus|or|&&|\+)[*_]*[\s,:]+)+(?:run\s+)?(?=(`+) ?([^`]+))", re.I)
+_ASSIGNED = re.compile(r"[*_]*(\w+(?: grade)?)[*_]*\s*(?:=|[-–—]\s|\s(?=E\d\W*$))\s*(.+)", re.I)
+_NEARLY_MANUAL = re.compile(r"[*_]*(?:[\[(]manual\b[^\])]{0,20}[\])]|manual(?: \w+)?[*_]*:)", re.I)
 _SEARCH = re.compile(r"(?:[ef]?grep|rg|git grep)(?: (?!-\w*[vL])(?:'[^']*'|\"[^\"]*\"|[^\s|;&'\"])+)+")
 _ABSENCE = re.compile(
     r"^no\s|\bno longer (?:appear|contain|exist)|\b(?:is|are) (?:removed|gone|absent)\b|"
@@ -84,6 +87,8 @@ def parse(item: str, text: str, at: Location, *, block: str = "", **fields: Any)
     statement, steps, unclear, doubt = commands.find(body, block)
     steps = fields.pop("steps", steps)
     unclear = fields.pop("unclear", "") or unclear or _inverted(body, steps)
+    if body[:1] in "[(*_Mm" and steps and "manual" not in fields and (slip := _NEARLY_MANUAL.match(body)):
+        unclear = unclear or f"`{slip[0]}`, which may be meant as `[MANUAL]`"
     # Emphasis that closed just before "verified by" was cut off with it.
     statement = inline.plain(statement + "**" * (statement.count("**") % 2 and " **" in f" {statement}"))
     words = statement.replace("*", "").replace("_", "").rstrip(".,;: ")
@@ -188,6 +193,10 @@ def _walk(
         binds = entry.box is not None or is_checkable(criterion)
         if binds:
             yield criterion
+        elif nested and criterion.doubt:
+            message = f"The command in this sub-bullet is not run: {clip(criterion.doubt, 60)}"
+            fix = "To run it, write the sub-bullet as ``AND `COMMAND` ``."
+            findings.append(warning(criterion.at, message, fix=fix, code="not-a-criterion", subject=item))
         elif not nested and not entry.children:
             message = f"This bullet has no checkbox and no command, so it does not count: {clip(entry.text, 60)}"
             fix = "Start it with `- [ ]` to make it a criterion, or write it as a paragraph."
@@ -201,7 +210,7 @@ def _from_entry(item: str, entry: Entry, document: Document) -> tuple[Criterion,
     fields: dict[str, Any] = {"ticked": entry.ticked}
     others = []
     for child in entry.children:
-        key, value = (child.box is None and split_field(child.text)) or ("", "")
+        key, value = (child.box is None and (split_field(child.text) or _assigned(child.text))) or ("", "")
         value = value or ", ".join(part.text for part in child.children)
         option = _option(key)
         if key in _VERIFY:
@@ -210,6 +219,9 @@ def _from_entry(item: str, entry: Entry, document: Document) -> tuple[Criterion,
             text = f"{text} {'prints ' * bool(re.match(r'[`0-9≥>]', value))}{value}"
         elif child.box is None and _OUTCOME.match(child.text):
             text = f"{text} {child.text}"
+        elif child.box is None and (joined := _JOINED.match(child.text)) and commands.reads_as_command(joined[2]):
+            word = "or" if re.search(r"(?i)\bor\b", joined[0]) else "AND"
+            text = f"{text} {word} {child.text[joined.end() :]}"
         elif not option:
             others.append(child)
         elif option != key and option != key + "s":
@@ -224,6 +236,12 @@ def _from_entry(item: str, entry: Entry, document: Document) -> tuple[Criterion,
             else:
                 fields["unclear"] = f"`{option}: {value}`, which takes {wanted}"
     return parse(item, text, document.at(entry.line), block=block, **fields), others
+
+
+def _assigned(text: str) -> tuple[str, str] | None:
+    """An option that is written without its colon, as `grade = E5`."""
+    match = _ASSIGNED.match(text)
+    return (key, match[2]) if match and (key := inline.name(match[1])) in ("grade", "mingrade", "method") else None
 
 
 @lru_cache(maxsize=1024)

@@ -1,11 +1,30 @@
 """JUnit XML, as each test's outcome by name."""
 
+import re
+
 from goalloop.formats.text import Document, UnreadableError
+
+_START = re.compile(r"<testsuites?[\s>/]")
 
 
 def is_junit(document: Document) -> bool:
-    head = "\n".join(document.lines[:50])[:5000].lstrip()
-    return head.startswith("<") and "<testsuite" in head
+    """Also with other text around it, as `npm test > junit.xml` leaves."""
+    text = document.text
+    return bool(_START.search(text)) and (is_bare(document) or "<testcase" in text or "\n<testsuite" in f"\n{text}")
+
+
+def is_bare(document: Document) -> bool:
+    text = document.text.strip()
+    return text.startswith("<") and text.endswith(">")
+
+
+def _xml(document: Document) -> str:
+    text = document.text
+    if is_bare(document) or not (start := _START.search(text)):
+        return text.lstrip()
+    end = max((match.end() for match in re.finditer(r"</testsuites?\s*>", text)), default=len(text))
+    end = len(text) if "<test" in text[end:] else end
+    return "\n" * text.count("\n", 0, start.start()) + f"<all>{text[start.start() : end]}</all>"
 
 
 def read_junit(document: Document) -> list[tuple[str, str]]:
@@ -17,7 +36,7 @@ def read_junit(document: Document) -> list[tuple[str, str]]:
     if "<!ENTITY" in document.text:
         raise UnreadableError(document.at(0), "This XML defines entities.", "Attach the runner's own JUnit file.")
     try:
-        top = fromstring(document.text.lstrip())
+        top = fromstring(_xml(document))
     except ParseError as problem:
         at = document.at(problem.position[0] - 1)
         raise UnreadableError(at, "This is not well-formed XML.", "Attach the runner's whole JUnit file.") from None

@@ -63,8 +63,21 @@ def read_state(page: Markdown, known: Mapping[str, str]) -> State:
         status=cycle.get("status"),
         next_action=_words(page.section("next action")),
         selected=dict(_selected(page.section("selected backlog items", "selected items"), known)),
-        blockers=_points(page.section("blockers")),
+        blockers={text: at for section in _blocker_lists(page) for text, at in _points(section).items()},
     )
+
+
+def _blocker_lists(page: Markdown) -> Iterator[Markdown]:
+    """Under any such heading, or a bold line that stands for one."""
+    yield from (page.under(heading) for heading in page.headings if _is_blockers(heading.text))
+    bold = [n for n, line in page.visible.items() if re.fullmatch(r"(?:\*\*|__)[^*]+[*_:]{2,}\s*|\w+:\s*", line)]
+    ends = sorted({*bold, *(heading.line for heading in page.headings), page.stop})
+    for index in (index for index in bold if _is_blockers(page.visible[index])):
+        yield Markdown(page.document, index + 1, ends[ends.index(index) + 1])
+
+
+def _is_blockers(title: str) -> bool:
+    return bool(re.fullmatch(r"\d*(?:current|open|active|known)?blockers?", inline.name(re.split(r"[(:]", title)[0])))
 
 
 def _selected(section: Markdown, known: Mapping[str, str]) -> Iterator[tuple[str, Location]]:
@@ -129,7 +142,11 @@ def read_questions(page: Markdown, findings: list[Finding]) -> Iterator[Question
         answer = row.get("answerorassumption", "answer")
         words = set(re.findall(r"[a-z]+|\W", f"{row.get('lane')} {row.get('authority')}".lower()))
         lane = next((lane for lane, others in _LANES.items() if words & {lane, *others}), "")
+        lane = lane or next((lane for lane in _LANES if inline.name(row.get("lane")) == lane[0]), "")
         is_open = _is_open(row.get("status"), answer, lane)
+        if is_open and not lane and not values.is_empty(row.get("lane")):
+            message = f"The lane `{row.get('lane')}` is not known."
+            findings.append(error(row.at, message, fix="Use green, yellow or red.", code="bad-record"))
         expiry = values.day(typed) if (typed := row.get("expiry", "expires")) else None
         if is_open and not expiry and re.search(r"\d", typed):
             message = f"The expiry `{typed}` is no date, or can be read as more than one."
@@ -157,7 +174,8 @@ def read_questions(page: Markdown, findings: list[Finding]) -> Iterator[Question
 def _is_open(status: str, answer: str, lane: str) -> bool:
     """An assumption stays open whoever approved it, since it can expire."""
     if word := inline.name(status):
-        return (lane == "yellow" and "assum" in word) or not _SETTLED.match(word)
+        is_doubted = "?" in status or (word == "answered" and bool(answer.strip("-–— ")) and values.is_unfilled(answer))
+        return (lane == "yellow" and "assum" in word) or is_doubted or not _SETTLED.match(word)
     if status.strip("-–— "):
         return values.claim(status) is not Claim.DONE
     return values.is_unfilled(answer)

@@ -34,6 +34,7 @@ _LAST_WORD = re.compile(r"[ \t]{2,}\d+\.$")  # a wrapped sentence that ends in a
 _LABEL = re.compile(r"(\*\*|__)[^*]+(?::\1|\1:|\1\s*$)")
 _DIVIDER = re.compile(r"[ \t>|:]*[-–—][-–— \t|:]*$")
 _PADDING = re.compile(r"^(?:&nbsp;|<br ?/?>|\s)+|(?<!\s)\s*(?:&nbsp;|<br ?/?>)$", re.I)
+_OF_THE_PAST = re.compile(r"\(.*\b(?:earned|reached|achieved|actual|now|current|old|was|last|previous|so far)\b", re.I)
 _FIELD = re.compile(r"[*_`]*([^\W\d_][\w /-]{0,40}?)[*_`]*\s*[:：](?:\*\*|__)?(?!//)\s*(.*)")
 
 
@@ -280,11 +281,12 @@ class Markdown:
     def _table(self, group: list[int]) -> Table:
         top, group = group[0], group[self._title_rows(group) :]
         header = _cells(self.visible[group[0]])
-        columns = tuple(inline.name(cell) or cell for cell in header)
+        names = tuple(inline.name(cell) or cell for cell in header)
+        columns = _without_remarks(header, names)
         rows, ragged, repeats = [], [], len(set(columns)) < len(columns)
         for index in group[1:]:
             values = _cells(self.visible[index], len(columns))
-            if any(values) and (inline.name(values[0]) != columns[0] or not _is_header(values, columns)):
+            if any(values) and (inline.name(values[0]) != names[0] or not _is_header(values, names)):
                 # Of two columns with one name the first counts, as it does for `set_cell`.
                 pairs = (
                     ((c, values[columns.index(c)]) for c in columns[: len(values)])
@@ -333,6 +335,13 @@ def _cells(line: str, width: int = 0) -> list[str]:
     """A row's cells, without the HTML that editors pad them with."""
     cells = inline.cells(line, width)
     return [_PADDING.sub("", cell) for cell in cells] if "&" in line or "<" in line else cells
+
+
+def _without_remarks(header: list[str], names: tuple[str, ...]) -> tuple[str, ...]:
+    """`Lane (R/Y/G)` is the column `lane`, unless another is. `Grade (earned)` is not `grade`."""
+    bare_names = ("" if _OF_THE_PAST.search(cell) else inline.name(cell.partition("(")[0]) for cell in header)
+    short = [bare or name for bare, name in zip(bare_names, names, strict=True)]
+    return tuple(bare if short.count(bare) == 1 else name for bare, name in zip(short, names, strict=True))
 
 
 def _is_header(cells: list[str], columns: tuple[str, ...]) -> bool:

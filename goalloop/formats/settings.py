@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from goalloop.formats import inline, values
+from goalloop.formats import conflicts, inline, values
 from goalloop.formats.structured import yaml_mapping
 from goalloop.formats.text import Document, UnreadableError
 from goalloop.model.base import FORMAT
@@ -78,11 +78,16 @@ _READERS: dict[str, Callable[[object], Any]] = {
 
 
 def read_settings(document: Document) -> Settings:
+    if conflicts.has_conflict(document):
+        at = document.at(next(n for n, line in enumerate(document.lines) if line.startswith("<<<<<<<")))
+        raise UnreadableError(at, "The file has git conflict markers.", "Settle the conflict and remove its markers.")
     # YAML takes a no-break space for a letter.
     text = re.sub(r"(?m)^[ \xa0-]*(?:[\w-]+:[ \xa0]*)?", lambda lead: lead[0].replace("\xa0", " "), document.text)
     entries = {inline.name(key): entry for key, entry in yaml_mapping(document, text).items()}
     at, version = entries.pop("format", (document.at(0), ""))
     if version not in ("", *map(str, range(1, FORMAT + 1))):
+        if not re.fullmatch(r"[1-9]\d*", str(version)):
+            raise UnreadableError(at, f"`{version}` is not a format.", f"Write `format: {FORMAT}`.")
         problem = f"This loop has format {version}, and this goalloop reads up to {FORMAT}."
         raise UnreadableError(at, problem, "Upgrade goalloop.")
     fields = {}

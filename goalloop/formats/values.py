@@ -58,7 +58,9 @@ def _spelled_claim(text: str) -> Claim | None:
     bare = re.sub(r"~~[^~]*~~|^(?::\w+:|\[.\])(?=\s*\w)", "", text.strip())
     words = re.split(r"[(:;,]|\s[-–—]\s|\s(?=\d)", bare)[0]
     if word := inline.name(words):
-        return _CLAIMS.get(word) or _CLAIMS.get(inline.name(re.split(r"(?<=\w)\W* (?:on|by|since)\b", words)[0]))
+        found = _CLAIMS.get(word) or _CLAIMS.get(inline.name(re.split(r"(?<=\w)\W* (?:on|by|since)\b", words)[0]))
+        crossed = found is Claim.DONE and any(_SIGNS.get(sign, found) is not found for sign in words)
+        return None if crossed or ("?" in words and found in (Claim.DONE, Claim.DROPPED)) else found
     if inline.name(text):
         return None
     signs = {_SIGNS.get(sign) for sign in text if unicodedata.category(sign) == "So"} or {Claim.TODO}
@@ -68,8 +70,10 @@ def _spelled_claim(text: str) -> Claim | None:
 @lru_cache(maxsize=1024)
 def grade(text: str) -> Grade | None:
     """A grade that can be asked for. E0 is none, because it never closes work."""
-    match = re.match(r"\W*E\s?([1-5])(?!\w)", text.replace("_", " "), re.I)
-    return Grade(int(match[1])) if match else None
+    text = re.sub(r"~~[^~]*~~|_", " ", text)
+    match = re.match(r"\W*E\s?([1-5])(?!\w)", text, re.I)
+    # In `E3 → E5` the first is not what is wanted.
+    return Grade(int(match[1])) if match and max(re.findall(r"(?i)\bE\s?([1-5])\b", text)) == match[1] else None
 
 
 @lru_cache(maxsize=1024)

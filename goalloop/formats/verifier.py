@@ -101,7 +101,8 @@ def _flag_other_forms(page: Markdown, known: Mapping[str, str], findings: list[F
             texts = inline.cells(line) if line.lstrip().startswith("|") else [line]
             if any(criteria.parse(GOAL, text.strip(), at).steps for text in texts):
                 message = "This line has a command but is no list item, so it does not count."
-                findings.append(warning(at, message, fix="Write it as `- [ ] …`.", code="not-a-criterion"))
+                code = "left-out" if len(texts) > 1 or "verified by" in line.lower() else "not-a-criterion"
+                findings.append(warning(at, message, fix="Write it as `- [ ] …`, or remove it.", code=code))
         elif line[:2] in ("**", "__") and line.rstrip(": ")[-2:] == line[:2] and index not in headings:
             for item in _leading_ids(inline.undecorated(line), known)[0][:1]:
                 message = f"This line is bold but no heading, so the criteria under it do not belong to {item}."

@@ -75,7 +75,7 @@ class Destination:
             # Found out now, because a cycle that has run cannot be run again for the sake of its page.
             nearest = next(path for path in (self.folder, *self.folder.absolute().parents) if path.exists())
             if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-                raise GoalloopError(f"{nearest} is not a folder that can be written to. Write the report elsewhere.")
+                raise GoalloopError(f"{nearest} is not a folder that can be written to. Mend that and try again.")
 
     def withdraw(self, notice: str, notebook: Mapping[str, Any]) -> bool:
         """Replace any earlier report, which would pass for the result of this run if the run failed or was killed."""

@@ -190,7 +190,7 @@ def red_decision(status: Status) -> Iterator[Finding]:
     """No Red decision is open. One that is stops every cycle."""
     for question in (one for one in questions(status) if one.id in status.control.red):
         how = "is an open Red decision" if question.lane == "red" else "is Red, by its subject or as it has expired"
-        fix = "Have a person answer it, and set its status to `answered`."
+        fix = "Have a person write the answer, and set its status to `answered`."
         fix += f" They must also run {command('sign', question.id, '--as', 'NAME')}." * status.control.signed
         yield warning(question.at, f"{question.id} {how}: {clip(question.text)}", fix=fix)
 

@@ -64,7 +64,7 @@ def _may_hide_failure(step: Step, stages: tuple[list[str], ...]) -> bool:
 
 def _never_passes(step: Step, execution: Execution, stdout: str, stderr: str) -> str:
     if execution.exit is None:
-        return f"timed out after {execution.seconds:.0f} s"
+        return f"timed out after {round(execution.seconds, 1):g} s"
     if execution.fault:
         return "could not run: " + clip(re.sub(r"^(?:-c: )?(?:line )?\d+: ", "", execution.fault))
     if execution.exit in (126, 127):
@@ -114,6 +114,7 @@ def _unmet(expect: Expectation, step: Step, execution: Execution, stdout: str) -
         return "" if stdout.strip() == expect.value else f"{printed}, not exactly {expect.value!r}"
     if expect.kind is Expect.TEXT:
         hint = " (it is on standard error: add `2>&1`)" if _has_text(execution.stderr, expect.value) else ""
+        hint = hint or " (only the two ends of long output are searched: pipe it through `grep`)" * execution.cut
         return "" if _has_text(stdout, expect.value) else f"{printed}, without {expect.value!r}{hint}"
     found = _quantity(expect, step.command, execution, stdout)
     if expect.kind is Expect.NOTHING:

@@ -68,7 +68,8 @@ def _facts(status: Status) -> dict[str, str]:
 def gaps_of(status: Status) -> Iterator[Gap]:
     project, control = status.project, status.control
     for finding in status.findings:
-        if (finding.severity is Severity.ERROR and finding.code != "unproven-done") or finding.code == "red-decision":
+        is_error = finding.severity is Severity.ERROR and finding.code != "unproven-done"
+        if is_error or finding.code in ("red-decision", "left-out"):
             yield Gap(finding.code, finding.at, finding.message, finding.fix)
     if not status.live:
         yield Gap(

@@ -121,6 +121,8 @@ def _failed(earlier: Sequence[Cycle], cycle: Cycle) -> tuple[Stop, str]:
 def _held_up(status: Status, left: Sequence[ItemStatus]) -> tuple[Stop, str]:
     entry = next((entry for entry in left if not entry.waits_for_person), left[0])
     name = entry.item.id
+    if entry.waits_for_person and (change := next((c for c in status.control.changes if c.is_protected), None)):
+        return Stop.NEEDS_HUMAN, f"{change.words} without approval, so no pass of {name} counts."
     if entry.waits_for_person:
         return Stop.NEEDS_HUMAN, f"Only a person's part of {name} is left: {entry.reason}."
     if entry.verdict.closes and (why := why_open(status, entry)):

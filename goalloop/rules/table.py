@@ -52,13 +52,14 @@ READING = {
     "unknown-item": "Every heading of verifier.md that looks like an id names an item.",
     "id-not-first": "A heading of verifier.md that names an item starts with its id.",
     "not-a-criterion": "What looks like a criterion is written as one, so that it counts.",
+    "left-out": "No open work or check stands where it is not read. It holds back the packet, and `--strict` fails.",
     "plan-fallback": "An XML plan is whole, with each task and criteria block closed and no id repeated.",
     "plan-status": "A task's status in a plan is a known one. Any other is taken as pending.",
     "incomplete-requirement": "A requirement says what must happen, in a `then`.",
     "unmatched-plans": "Every entry of `plans` in goalloop.yml matches a file.",
 }
 
-STRICT = frozenset(("stale-done", "paper-trail"))
+STRICT = frozenset(("stale-done", "paper-trail", "left-out"))
 """Warnings that `--strict` makes errors."""
 
 
@@ -83,7 +84,8 @@ def plan_findings(plan: Plan, was_run: Callable[[Criterion], bool]) -> tuple[Fin
 
 def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     rank = {severity: index for index, severity in enumerate(Severity)}
-    return tuple(sorted(findings, key=lambda finding: (rank[finding.severity], finding.at.path, finding.at.line)))
+    # A file that cannot be read is the cause of much else.
+    return tuple(sorted(findings, key=lambda one: (rank[one.severity], one.code != "unreadable", one.at)))
 
 
 def findings_of(status: Status, *, strict: bool = False) -> tuple[Finding, ...]:
