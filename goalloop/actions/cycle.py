@@ -72,7 +72,7 @@ def _selected(status: Status, items: Sequence[str]) -> tuple[str, ...]:
     project = status.project
     for finding in project.findings:
         if finding.code in ("conflict", "unreadable") and finding.at.path in (*project.files.values(), *project.plans):
-            raise GoalloopError(f"{finding.at}: {finding.message} {finding.fix}")
+            raise GoalloopError(str(finding))
     if items:
         entries = named(status, items)
         if dropped := next((entry.item for entry in entries if entry.item.claim is Claim.DROPPED), None):
@@ -123,10 +123,7 @@ def _conclude(
     if record.stage is not None and (stage := after.status.control.stage):
         events = (Event(run=record.run, name="stage", subject=str(record.stage), fingerprint=stage.basis),)
         writer.note(events[0])
-        edits.put_bytes(
-            reviews.path("stage-review", record.run),
-            reviews.stage_review(after.status, stage, record).encode(errors="replace"),
-        )
+        edits.put_text(reviews.path("stage-review", record.run), reviews.stage_review(after.status, stage, record))
         after = _with_run(after, record.run, events=events)
     if project.settings.scale >= 2 and (fresh := questioning.uncovered(status, record.closed)):
         record = replace(record, reason=record.reason + _question(checked, fresh, writer, edits, progress))

@@ -54,21 +54,17 @@ def write_pages(after: Survey, edits: Edits) -> None:
     if record.stage is not None:
         edits.put(reviews.with_stages(page("stage-plan.md", "Stage Plan"), status))
     if large and (record.passed or record.failures or record.closed):
-        edits.put_bytes(
-            reviews.path("cycle-review", record.run), reviews.cycle_review(status, record).encode(errors="replace")
-        )
+        edits.put_text(reviews.path("cycle-review", record.run), reviews.cycle_review(status, record))
     if record.stop is Stop.DRIFT or (large and record.drift):
-        edits.put_bytes(
-            reviews.path("drift-audit", record.run), reviews.drift_audit(record, drift.KINDS).encode(errors="replace")
-        )
+        edits.put_text(reviews.path("drift-audit", record.run), reviews.drift_audit(record, drift.KINDS))
     if record.diagnosis:
-        edits.put_bytes(record.diagnosis, pages.diagnosis(status, excerpts, _tried(after)).encode(errors="replace"))
+        edits.put_text(record.diagnosis, pages.diagnosis(status, excerpts, _tried(after)))
 
 
 def _tried(after: Survey) -> tuple[str, ...] | None:
     """The files that changed over the cycles which failed alike; None if some did and they cannot be named."""
     status = after.status
-    first = next(run for run in status.runs if run.id == status.cycles[-stops.SAME_FAILURES].run)
+    first = status.run(status.cycles[-stops.SAME_FAILURES].run)
     then = {result.key: result.fingerprint for result in first.results if not result.passed}
     criteria = [c for item in status.project.by_id.values() for c in item.criteria if c.key in then]
     if all(after.tree.fingerprint(criterion) == then[criterion.key] for criterion in criteria):

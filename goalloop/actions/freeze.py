@@ -29,7 +29,7 @@ def _readable(before: Survey) -> None:
     """What cannot be read would be left out of the terms."""
     for finding in before.status.project.findings:
         if finding.severity is Severity.ERROR:
-            raise GoalloopError(f"{finding.at}: {finding.message} {finding.fix}")
+            raise GoalloopError(str(finding))
 
 
 def freeze(folder: Path) -> Frozen:

@@ -220,7 +220,7 @@ def excerpt(status: Status, result: Result, lines: int = 20) -> str:
                 texts.append(read_bytes(inside(status.project.folder, path), path).decode(errors="replace"))
         except UnreadableError:
             continue
-    return "\n".join(line[:300] for line in logs.clean("".join(texts)).rstrip().splitlines()[-lines:])
+    return logs.tail(logs.clean("".join(texts)), lines)
 
 
 def failure_excerpts(status: Status, entries: Sequence[ItemStatus], most: int = 12) -> dict[str, str]:

@@ -13,7 +13,7 @@ from goalloop.actions.writing import locked
 from goalloop.evidence import signatures
 from goalloop.evidence.secrets import mask
 from goalloop.formats import criteria, values
-from goalloop.model.base import Claim, GoalloopError, Grade
+from goalloop.model.base import GoalloopError, Grade
 from goalloop.model.control import GateStatus, Opening, StageStatus
 from goalloop.model.records import Act, Statement
 from goalloop.model.status import Status
@@ -77,7 +77,7 @@ def _of_stage(before: Survey, entry: StageStatus) -> Iterator[Subject]:
     if not entry.basis:
         raise GoalloopError(f"Stage {number} is not the current stage. `goalloop status` says which is.")
     due = [gate for gate in status.control.gates if gate.due and gate.state is Opening.BLOCKED]
-    for one in (one for one in status.by_id.values() if one.item.claim is not Claim.DROPPED):
+    for one in (*status.live, status.whole):
         if one.item.stage == number or any(
             gate.name in criterion.gates for criterion in one.item.criteria for gate in due
         ):

@@ -102,7 +102,7 @@ def _read(home: Path, name: str, folder: str, owner: str, *, anywhere: bool) -> 
             raise GoalloopError("The folder holds no loop." if (home / folder).is_dir() else "There is no such folder.")
         status = load(home / folder)
         if not status.items and (bad := next((one for one in status.findings if one.code == "unreadable"), None)):
-            raise GoalloopError(f"{bad.at}: {bad.message} {bad.fix}")
+            raise GoalloopError(str(bad))
     except (GoalloopError, OSError) as problem:
         return Loop(name=name, folder=folder, owner=owner, problem=str(problem))
     return Loop(name=name, folder=folder, owner=owner, status=status)

@@ -66,7 +66,7 @@ def write_round(
             edits.put(questioning.with_covers(edits.open(blank.at.path), more))
         return Round(path=blank.at.path, covers=tuple(covers), simulated=True)
     path = reviews.path("adversarial-review", writer.id)
-    edits.put_bytes(path, questioning.written(day, covers, project.settings.executor, attacks).encode(errors="replace"))
+    edits.put_text(path, questioning.written(day, covers, project.settings.executor, attacks))
     if not attacks:
         return Round(path=path, covers=tuple(covers), simulated=True)
     critical = (text for one in attacks.values() for text, severity, _ in one.vulnerabilities if severity == "critical")

@@ -14,7 +14,7 @@ from goalloop.evidence import checkout, environment, git, logs, protected
 from goalloop.evidence.fingerprint import Tree
 from goalloop.evidence.runner import Runner
 from goalloop.evidence.secrets import mask
-from goalloop.model.base import Claim, GoalloopError, Verdict
+from goalloop.model.base import GoalloopError, Verdict
 from goalloop.model.project import Project
 from goalloop.model.records import Event, Execution
 from goalloop.model.status import Status
@@ -81,10 +81,7 @@ def replay(folder: Path, progress: checks.Progress = checks.print_progress) -> R
     with locked(folder):
         before = survey(folder)
         status, project = before.status, before.status.project
-        live = (entry for entry in status.by_id.values() if entry.item.claim is not Claim.DROPPED)
-        proven = [
-            one.criterion for entry in live for one in entry.criteria if one.verdict is Verdict.PROVEN and one.runnable
-        ]
+        proven = [one.criterion for one in status.live_criteria if one.verdict is Verdict.PROVEN and one.runnable]
         with checkout.checkout(folder, "HEAD") as (top, copy):
             twin = _twin(project, top, copy)
             theirs = Tree(twin, before.tree.outputs).content if twin.root.is_dir() and twin.folder.is_dir() else {}

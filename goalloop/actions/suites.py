@@ -166,7 +166,7 @@ class _Bench:
             command=mask(command),
             exit=execution.exit,
             failure=mask(outcome.failure(step, execution)),
-            excerpt="\n".join(line[:300] for line in mask(output[-50_000:]).rstrip().splitlines()[-20:]),
+            excerpt=logs.tail(mask(output[-50_000:])),
         )
         if is_test and cut:
             why = f"printed over {MAX_BYTES >> 20} MB, which is too much to read"

@@ -55,7 +55,7 @@ def _validated(status: Status, name: str) -> ItemStatus:
         if finding.severity is Severity.ERROR and (
             finding.subject.casefold() == name.casefold() or finding.at.path == bank.INDEX
         ):
-            raise GoalloopError(f"{finding.at}: {finding.message} {finding.fix}")
+            raise GoalloopError(str(finding))
     entry = next((entry for entry in status.items if entry.item.id.casefold() == name.casefold()), None)
     if entry is None or entry.item.task is None:
         raise GoalloopError(

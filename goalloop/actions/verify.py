@@ -13,7 +13,7 @@ from goalloop.actions.writing import locked
 from goalloop.evidence import logs, signatures
 from goalloop.formats import junit
 from goalloop.formats.text import Document, read_path
-from goalloop.model.base import Claim, GoalloopError
+from goalloop.model.base import GoalloopError
 from goalloop.model.records import Result, Source
 from goalloop.model.status import CriterionStatus, ItemStatus, Status
 from goalloop.model.words import count, some
@@ -94,7 +94,7 @@ def _plan(status: Status, names: Sequence[str], stale: bool, shard: tuple[int, i
         ],
     )
     if not names:
-        entries = [entry for entry in status.by_id.values() if entry.item.claim is not Claim.DROPPED]
+        entries = [*status.live, status.whole]
     asked = {entry.item.id for entry in entries} if names else set(status.project.state.selected)
     every = [criterion for entry in entries for criterion in entry.criteria]
     allowed = [c for c in every if not c.criterion.on_request or c.criterion.item in asked]

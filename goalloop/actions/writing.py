@@ -81,6 +81,9 @@ class Edits:
     def put(self, document: Document) -> None:
         self.put_bytes(document.path, document.encode())
 
+    def put_text(self, path: str, text: str) -> None:
+        self.put_bytes(path, text.encode(errors="replace"))
+
     def put_bytes(self, path: str, data: bytes) -> None:
         if self._before.setdefault(path, _state(self.folder, path)) == hashlib.sha256(data).hexdigest():
             self.files.pop(path, None)

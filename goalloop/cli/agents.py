@@ -15,10 +15,11 @@ from goalloop.cli import options, output, payloads
 from goalloop.cli.output import Word, say
 from goalloop.evidence import environment
 from goalloop.formats.project import find_project
+from goalloop.formats.values import MAX_SECONDS
 from goalloop.model.base import GoalloopError, Stop
 from goalloop.model.records import Cycle
 
-SECONDS = click.FloatRange(0, 7 * 24 * 3600, min_open=True)
+SECONDS = click.FloatRange(0, MAX_SECONDS, min_open=True)
 
 
 @click.group()

@@ -28,3 +28,7 @@ def of_execution(command: str, execution: Execution, root: Path) -> str:
     """Paths are made relative, since a log is committed and someone's home folder should not be."""
     streams = (text.rstrip("\n") for text in (execution.stdout, execution.stderr) if text.strip())
     return bounded("\n".join([f"$ {command}", *streams]).replace(f"{root}/", ""))
+
+
+def tail(text: str, lines: int = 20) -> str:
+    return "\n".join(line[:300] for line in text.rstrip().splitlines()[-lines:])

@@ -4,7 +4,6 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -255,8 +254,3 @@ def _option(key: str) -> str:
 def is_checkable(criterion: Criterion) -> bool:
     """Whether it says how it is checked. Without a checkbox, only such a line is a criterion."""
     return bool(criterion.steps) or criterion.manual or criterion.method is Method.G2
-
-
-def numbered(item: str, criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
-    named = ((criterion, f"{item}#{number}") for number, criterion in enumerate(criteria, 1))
-    return tuple([criterion if criterion.id == name else replace(criterion, id=name) for criterion, name in named])

@@ -11,7 +11,7 @@ from goalloop.formats.outline import TASK_ID, Part
 from goalloop.formats.text import Document
 from goalloop.model.base import GOAL, Claim, Finding, warning
 from goalloop.model.plans import Plan, PlanTask
-from goalloop.model.work import Criterion, Home, Item
+from goalloop.model.work import Criterion, Home, Item, numbered
 
 MOST_IN_RANGE = 200
 
@@ -72,11 +72,11 @@ def _canonical(task: str) -> str:
 
 
 def _finished(task: PlanTask, name: str, known: Mapping[str, str]) -> PlanTask:
-    numbered = criteria.numbered(f"{name}:{task.id}", task.every_criterion)
+    every = numbered(f"{name}:{task.id}", task.every_criterion)
     return replace(
         task,
-        criteria=numbered[: len(task.criteria)],
-        edge_cases=numbered[len(task.criteria) :],
+        criteria=every[: len(task.criteria)],
+        edge_cases=every[len(task.criteria) :],
         depends_on=tuple(dict.fromkeys(known.get(_canonical(other), other) for other in task.depends_on)),
     )
 

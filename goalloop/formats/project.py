@@ -16,7 +16,6 @@ from goalloop.formats import (
     bank,
     bank_pages,
     conflicts,
-    criteria,
     inline,
     loop,
     papers,
@@ -31,7 +30,7 @@ from goalloop.model.base import GOAL, Claim, Finding, GoalloopError, Location, e
 from goalloop.model.control import Papers
 from goalloop.model.plans import Plan
 from goalloop.model.project import LOOP_FILES, Project, Settings
-from goalloop.model.work import Home, Item, Requirement
+from goalloop.model.work import Home, Item, Requirement, numbered
 
 T = TypeVar("T")
 
@@ -217,7 +216,7 @@ def read_project(folder: Path, settings: Settings | None = None) -> Project:
             title="The goal as a whole",
             at=Location(files.get("verifier.md", "verifier.md")),
             claim=Claim.TODO,
-            criteria=criteria.numbered(GOAL, (*checks.criteria[GOAL], *(c for one in plans for c in one.criteria))),
+            criteria=numbered(GOAL, (*checks.criteria[GOAL], *(c for one in plans for c in one.criteria))),
         ),
         requirements=(
             *reader.page(bank.REQUIREMENTS, lambda page: bank.read_requirements(page, findings)),
@@ -271,6 +270,6 @@ def _completed(item: Item, checks: verifier.Verifier, known: Mapping[str, str], 
         item,
         files=(*item.files, *words),
         title=item.title or checks.titles.get(item.id) or inline.plain(item.deliverable),
-        criteria=criteria.numbered(item.id, (*item.criteria, *checks.criteria.get(item.id, ()))),
+        criteria=numbered(item.id, (*item.criteria, *checks.criteria.get(item.id, ()))),
         depends_on=tuple([known.get(name.casefold(), name) for name in item.depends_on]),
     )

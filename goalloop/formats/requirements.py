@@ -1,6 +1,5 @@
 """Requirements with given, when and then, and the plan.json beside them: journeys, tasks and the verify plan."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,8 +7,8 @@ from typing import Any
 
 from goalloop.formats import criteria, inline, plan, plan_status, values
 from goalloop.formats.markdown import Markdown, split_field
-from goalloop.formats.structured import json_members, json_object, place_of, replace_text, with_member
-from goalloop.formats.text import Document
+from goalloop.formats.structured import entry_bounds, json_object, place_of, replace_text, with_member
+from goalloop.formats.text import Document, UnreadableError
 from goalloop.model.base import Claim, Finding, Location, error, warning
 from goalloop.model.plans import Plan, PlanTask
 from goalloop.model.work import Method, Requirement
@@ -185,11 +184,7 @@ def read_tasks(document: Document) -> Plan:
 
 
 def with_claim(document: Document, task: str, claim: Claim) -> Document:
-    text, decoder = document.text, json.JSONDecoder()
-    position = json_members(text)["tasks"][0] + 1
-    while True:
-        start = position + len(text[position:]) - len(text[position:].lstrip(", \n\t"))
-        record, position = decoder.raw_decode(text, start)
-        if isinstance(record, dict) and str(record.get("id")) == task:
-            word = {Claim.TODO: "pending", Claim.ACTIVE: "in_progress"}.get(claim, claim.value)
-            return replace_text(document, start, position, with_member(text[start:position], "status", word))
+    if not (bounds := entry_bounds(document.text, "tasks", task)):
+        raise UnreadableError(place_of(document, "tasks"), f"Task {task} is no longer here.", "Run this again.")
+    word = {Claim.TODO: "pending", Claim.ACTIVE: "in_progress"}.get(claim, claim.value)
+    return replace_text(document, *bounds, with_member(document.text[slice(*bounds)], "status", word))

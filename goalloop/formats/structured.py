@@ -69,6 +69,20 @@ def json_members(text: str) -> dict[str, tuple[int, int]]:
     return members
 
 
+def entry_bounds(text: str, key: str, name: str) -> tuple[int, int] | None:
+    """Where the object with this id stands, in the list `key` of an object's JSON."""
+    position, _ = json_members(text).get(key, (0, 0))
+    if text[position] != "[":
+        return None
+    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,]*")
+    position += 1
+    while (skip := gap.match(text, position)) and text[skip.end()] != "]":
+        entry, position = decoder.raw_decode(text, skip.end())
+        if isinstance(entry, dict) and str(entry.get("id")) == name:
+            return skip.end(), position
+    return None
+
+
 def with_member(text: str, key: str, value: object) -> str:
     """An object's JSON with one member set, in the layout of the others, and no other byte changed."""
     members = json_members(text)

@@ -1,6 +1,5 @@
 """The state files of a delivery, and a delivery as JSON."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -8,7 +7,7 @@ from typing import Any
 
 from goalloop.formats import inline, values
 from goalloop.formats.markdown import Markdown
-from goalloop.formats.structured import json_members, json_object, place_of, replace_text, with_member
+from goalloop.formats.structured import entry_bounds, json_object, place_of, replace_text, with_member
 from goalloop.formats.text import Document, UnreadableError
 from goalloop.model.delivery import CommandCheck, Delivery, Review, Workflow
 
@@ -100,31 +99,9 @@ def with_members(document: Document, members: Mapping[str, object], task: str = 
     json_object(document)
     for key, value in members.items():
         old = document.text
-        start, end = _entry(old, task) or (0, len(old))
-        new = old[:start] + with_member(old[start:end], key, value) + old[end:]
-        # Only the lines that differ are replaced, so that the others keep their ends.
-        head = _shared(old, new)
-        tail = _shared(old[head:][::-1], new[head:][::-1])
-        document = replace_text(document, head, len(old) - tail, new[head : len(new) - tail])
+        start, end = (task and entry_bounds(old, "tasks", task)) or (0, len(old))
+        document = replace_text(document, start, end, with_member(old[start:end], key, value))
     return document
-
-
-def _shared(one: str, other: str) -> int:
-    """The length of their common start."""
-    return next((n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
-
-
-def _entry(text: str, task: str) -> tuple[int, int] | None:
-    position, _ = json_members(text).get("tasks", (0, 0))
-    if not task or text[position] != "[":
-        return None
-    decoder, gap = json.JSONDecoder(), re.compile(r"[\s,]*")
-    position += 1
-    while (skip := gap.match(text, position)) and text[skip.end()] != "]":
-        entry, position = decoder.raw_decode(text, skip.end())
-        if isinstance(entry, dict) and str(entry.get("id")) == task:
-            return skip.end(), position
-    return None
 
 
 def payload(delivery: Delivery) -> dict[str, Any]:

@@ -66,6 +66,9 @@ class Finding:
     fix: str
     subject: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.at}: {self.message} {self.fix}"
+
 
 def error(at: Location, message: str, *, fix: str, code: str = "", subject: str = "") -> Finding:
     return Finding(code=code, severity=Severity.ERROR, at=at, message=message, fix=fix, subject=subject)

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from goalloop.model.bank import Bank
-from goalloop.model.base import Finding, Location, Row
+from goalloop.model.base import Finding, Location, Row, Severity
 from goalloop.model.control import Papers
 from goalloop.model.work import Item, Requirement
 
@@ -123,6 +123,12 @@ class Project:
     def root(self) -> Path:
         """Where commands run."""
         return Path(os.path.realpath(self.folder / self.settings.root))
+
+    @property
+    def unread_criteria(self) -> Location | None:
+        """Where the file of criteria cannot be read. Any item may then have more of them than are known."""
+        faults = (one.at for one in self.findings if one.code == "unreadable" and one.severity is Severity.ERROR)
+        return next((at for at in faults if at.path == self.file("verifier.md")), None)
 
     @property
     def is_build(self) -> bool:

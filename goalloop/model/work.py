@@ -1,6 +1,7 @@
 """The work to be done: requirements, items and their criteria."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
@@ -133,3 +134,8 @@ class Requirement:
     @property
     def is_journey(self) -> bool:
         return self.id[:1] == "J" and self.id[1:].isdigit()
+
+
+def numbered(item: str, criteria: Iterable[Criterion]) -> tuple[Criterion, ...]:
+    named = ((criterion, f"{item}#{number}") for number, criterion in enumerate(criteria, 1))
+    return tuple([criterion if criterion.id == name else replace(criterion, id=name) for criterion, name in named])

@@ -52,11 +52,12 @@ class Then:
 
 def since(status: Status, since: object = None) -> Section:
     """The section also carries the present marks, unseen, for the next review to compare with."""
-    found, marks = _since(status, since), zlib.compress(json.dumps(drift.marks(status)).encode())
+    now = drift.marks(status)
+    found, marks = _since(status, now, since), zlib.compress(json.dumps(now).encode())
     return replace(found, html=f'{found.html}<span hidden data-goalloop-marks="{b64encode(marks).decode()}"></span>')
 
 
-def _since(status: Status, since: object) -> Section:
+def _since(status: Status, now: Mapping[str, str], since: object) -> Section:
     then, lead = _named(status, str(since).strip()) if since not in (None, "") else _last(status), ""
     if then is None:
         return tabled(
@@ -65,12 +66,12 @@ def _since(status: Status, since: object) -> Section:
         )
     if then.marks is None:
         return tabled(f"What changed since {then.label} is unknown: no record of that time can be read.")
-    moved, terms = changes(status, then.marks), list(_terms(status, then.marks))
+    moved, terms = changes(then.marks, now), list(_terms(status, then.marks, now))
     # Straight after a cycle nothing has changed, and what that cycle did is the news.
     is_quiet = not (moved or terms or since) and then.label.startswith("cycle") and len(status.cycles) > 1
     if is_quiet and (earlier := _after(status, status.cycles[-2])).marks is not None:
         lead, then = f"Nothing has changed since {then.label}. ", earlier
-        moved, terms = changes(status, earlier.marks), list(_terms(status, earlier.marks))
+        moved, terms = changes(earlier.marks, now), list(_terms(status, earlier.marks, now))
     said = [*(f"{len(names):,} {kind}" for kind, names in moved.items()), *(f"the {row[0]} changed" for row in terms)]
     answer = f"Since {then.label}: {', '.join(said)}." if said else f"Nothing has changed since {then.label}."
     rows = [
@@ -87,9 +88,9 @@ def _since(status: Status, since: object) -> Section:
     return tabled(answer, table("", rows, lambda row: row), note=lead if said or not is_quiet else "")
 
 
-def changes(status: Status, then: Mapping[str, str]) -> dict[str, list[str]]:
+def changes(then: Mapping[str, str], now: Mapping[str, str]) -> dict[str, list[str]]:
     """The ids of each kind of change that occurred."""
-    now, found = drift.marks(status), defaultdict(list)
+    found = defaultdict(list)
     for key in drift.difference(then, now):
         kind, _, name = key.partition(":")
         if kind == "requirement" and "policy" in then:
@@ -123,11 +124,11 @@ def _moves(name: str, old: str | None, new: str | None) -> Iterator[str]:
         yield "gone stale"
 
 
-def _terms(status: Status, then: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def _terms(status: Status, then: Mapping[str, str], now: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     policy = status.project.settings.policy
     if then.get("policy", policy) != policy:
         yield "policy", f"From {then['policy']} to {policy}"
-    if "goal" in then and then["goal"] != drift.marks(status)["goal"]:
+    if "goal" in then and then["goal"] != now["goal"]:
         yield "objective", f"It now reads: {status.project.goal.objective}"
 
 

@@ -202,9 +202,9 @@ def _no_checks(status: Status) -> Iterator[Decision]:
 
 def next_action(status: Status) -> str:
     if errors := _file_errors(status):
-        return f"Mend {errors[0].at}: {errors[0].message} {errors[0].fix}"
+        return f"Mend {errors[0]}"
     if held := next((one for one in status.findings if one.code in ("unapproved-change", "red-decision")), None):
-        return f"{held.at}: {held.message} {held.fix}"
+        return str(held)
     if not status.items:
         return f"Add a row to {status.project.file('backlog.md')}: an id, a deliverable and the status `todo`."
     for missing, entries in closure.causes(status).items():

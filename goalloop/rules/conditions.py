@@ -115,12 +115,7 @@ def cases(grade: Grade, *names: str, with_models: tuple[str, ...] = ()) -> Rule:
     """Criteria tagged for the gate prove each named case, at this grade, and none of them is short of that."""
 
     def rule(context: Context, gate: str) -> Iterator[str]:
-        tagged = [
-            one
-            for entry in (*context.status.live, context.status.whole)
-            for one in entry.criteria
-            if gate in one.criterion.gates
-        ]
+        tagged = [one for one in context.status.live_criteria if gate in one.criterion.gates]
         wanted = (*names, *(with_models if context.uses_models else ()))
         if absent := [name for name in wanted if not any(name in one.criterion.cases for one in tagged)]:
             yield f"add criteria with `- gate: {gate}` and `- case:` for {some(absent, 9)}"
@@ -350,7 +345,7 @@ def identity(context: Context, gate: str) -> Iterator[str]:
 
 
 def obligations(context: Context, gate: str) -> Iterator[str]:
-    for one in (one for entry in (*context.status.live, context.status.whole) for one in entry.criteria):
+    for one in context.status.live_criteria:
         if one.criterion.obligation and one.verdict is not Verdict.PROVEN:
             yield f"prove the legal obligation {one.criterion.id}, which cannot be waived"
 

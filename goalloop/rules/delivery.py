@@ -31,7 +31,7 @@ _PART = re.compile(r" > |::|\[|\.(?=Test\w*::)")
 def work_package(status: Status, task: str = "") -> tuple[str, ...]:
     if task in status.by_id:
         return (task,)
-    live = tuple(entry.item.id for entry in status.items if entry.item.claim is not Claim.DROPPED)
+    live = tuple(entry.item.id for entry in status.live)
     closed = next((cycle.closed for cycle in reversed(status.cycles) if cycle.closed), ())
     # A task that nobody has started or selected is not what is being delivered, and its gates were not asked for.
     unasked = {entry.item.id for entry in status.items if entry.item.task and entry.item.claim is Claim.TODO}

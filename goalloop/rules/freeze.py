@@ -10,7 +10,7 @@ from goalloop.model.control import Change
 from goalloop.model.project import Project, Settings
 from goalloop.model.records import Run
 from goalloop.model.words import clip
-from goalloop.model.work import Criterion, Expect, Expectation, Item, Method, Step
+from goalloop.model.work import Criterion, Expect, Expectation, Item, Method, Step, numbered
 from goalloop.rules.authority import FREE, SIGNERS
 from goalloop.rules.verdicts import needed
 
@@ -218,7 +218,7 @@ def enforced(project: Project, frozen: Terms, present: Terms) -> Project:
                 priority=f"P{2 - old['urgent']}" if old["urgent"] > _urgency(item) else item.priority,
                 task=item.task and replace(item.task, tier=max(item.task.tier, old["tier"])),
             )
-        criteria = tuple(replace(one, id=f"{item.id}#{number}") for number, one in enumerate(criteria_of(item), 1))
+        criteria = numbered(item.id, criteria_of(item))
         by_file = old and any(needed(item, one) not in (Grade.E2, Grade.E3) for one in criteria)
         return replace(
             item, criteria=criteria, files=tuple(old["files"]) if old and by_file and old["files"] else item.files

@@ -17,8 +17,7 @@ def judge_items(project: Project, facts: Facts) -> list[ItemStatus]:
     """Every item, and last the goal as a whole."""
     errors = [finding for finding in project.findings if finding.severity is Severity.ERROR]
     misread = {finding.subject: finding.at for finding in errors}
-    # If the file of criteria is unreadable, any item may have more of them than are known.
-    lost = next((f.at for f in errors if f.code == "unreadable" and f.at.path == project.file("verifier.md")), None)
+    lost = project.unread_criteria
     done = {item.id for item in project.items if item.claim is Claim.DONE}
     waiting = {item.id: item.depends_on for item in project.items if item.id not in done}
     semantic = {event.subject: event.fingerprint for event in facts.history.events("semantic")}

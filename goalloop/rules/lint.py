@@ -97,8 +97,7 @@ def missing_deliverable(status: Status) -> Iterator[Finding]:
 
 def no_criteria(status: Status) -> Iterator[Finding]:
     """Every item has a criterion. Without one it can never be proven."""
-    project = status.project
-    if any(one.code == "unreadable" and one.at.path == project.file("verifier.md") for one in project.findings):
+    if status.project.unread_criteria:
         return
     for entry in status.live:
         if not entry.criteria:

@@ -19,7 +19,7 @@ BASELINES = {
 
 def packet(status: Status) -> Packet:
     control, gaps = status.control, tuple(gaps_of(status))
-    criteria = [one for entry in (*status.live, status.whole) for one in entry.criteria]
+    criteria = list(status.live_criteria)
     criteria += [
         entry.check for entry in status.requirements if entry.check and (entry.check.result or entry.check.statement)
     ]
@@ -132,7 +132,7 @@ def _line(entry: CriterionStatus, status: Status) -> Line:
     return Line(
         entry=entry,
         grade=grade_words(entry.grade, entry.unsigned),
-        evidence=(*(f"evidence/ledger/{run}.jsonl" for run in runs), *(result.logs if result else ())),
+        evidence=(*(status.run(run).at.path for run in runs), *(result.logs if result else ())),
         runner=(by or status.project.settings.executor) if runner is None else runner,
         signer=f"{said.by} ({said.act}{', unsigned' * entry.unsigned})" if said else "",
         baseline=BASELINES.get(entry.baseline, ""),
