@@ -53,6 +53,14 @@ def test_the_column_of_grades(loop, column, grade, needs):
     assert loop.status().criteria[0].needs == needs
 
 
+@pytest.mark.parametrize(("grade", "needs"), [("E5", 5), ("E1", 3)])
+def test_the_column_of_a_stages_grade(loop, grade, needs):
+    loop.item("B001", PASSES).setting("scale: 3").write(
+        "stage-plan.md", f"| stage | Grades |\n|-|-|\n| 0 | {grade} |\n"
+    )
+    assert loop.status().project.papers.stages[0].grade == needs
+
+
 def test_a_command_that_a_sub_bullet_only_mentions_is_pointed_out(loop):
     assert loop.item("B001", f"{PASSES}\n  - remember `make lint` too").codes() == ["not-a-criterion"]
 

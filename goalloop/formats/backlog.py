@@ -10,10 +10,8 @@ from goalloop.model.base import Claim, Finding, Row, error, warning
 from goalloop.model.work import Criterion, Item
 
 _ID = ("id", "itemid", "taskid", "key", "#", "no")
-_GRADE = ("grade", "mingrade", "evidencegrade")
 _STATUS = ("status", "state")
 _TITLE = ("title", "name", "task", "item", "summary", "description")
-_HIGH = re.compile(r"\bE\s?[45]\b", re.I)
 _CSV = re.compile(r'(?=(?:.*[,;])?"?id"?(?:[,;]|$))(?:.*[,;])?"?status"?(?:[,;]|$)', re.I)
 _LEADING_ID = re.compile(r"[*_`\[]*([A-Za-z]{1,10}[-_]?\d+[\w.-]*?)[*_`\]]*(?:[:.]|\s[-–—])?[*_]*\s+(.*)")
 
@@ -63,7 +61,7 @@ def _from_row(row: Row, table: Table, findings: list[Finding]) -> Item | None:
     claim = values.claim(status := row.get(*_STATUS))
     if claim is None:
         fault(f"{item} has the status `{status}`, which is not known.", f"Use one of {', '.join(Claim)}.")
-    grade = values.grade(asked := row.get(*_GRADE) or _higher_grade(row, table.columns))
+    grade = values.grade(asked := values.asked_grade(row, "grade", "mingrade", "evidencegrade"))
     if not grade and not values.is_empty(asked):
         fault(f"{item} asks for the grade `{asked}`.", "Use one of E1 to E5, or leave the cell empty for E3.")
     stage = re.search(r"\d{1,3}", row.get("stage"))
@@ -85,14 +83,6 @@ def _from_row(row: Row, table: Table, findings: list[Finding]) -> Item | None:
         stage=int(stage[0]) if stage else None,
         grade=grade,
     )
-
-
-def _higher_grade(row: Row, columns: tuple[str, ...]) -> str:
-    """A column with a name like `Grades` may ask for more than usual, and never for less."""
-    for name in columns:
-        if "grade" in name and not re.search("(up|de|down)grade", name) and _HIGH.search(row.get(name)):
-            return row.get(name)
-    return ""
 
 
 def _from_cell(item: str, row: Row) -> tuple[Criterion, ...]:

@@ -63,7 +63,7 @@ def _stages(page: Markdown, findings: list[Finding]) -> list[Stage]:
     found: dict[int, Stage] = {}
     for row in page.rows("stage"):
         number = re.search(r"\d{1,3}", row.get("stage"))
-        asked = row.get("mingrade", "grade", "evidencegrade")
+        asked = values.asked_grade(row, "mingrade", "grade", "evidencegrade")
         if not number or int(number[0]) in found or not (values.grade(asked) or values.is_empty(asked)):
             fix = "Give it a number of its own, and a `min grade` from E1 to E5."
             findings.append(error(row.at, "This stage cannot be read.", fix=fix, code="bad-record"))

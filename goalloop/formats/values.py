@@ -7,7 +7,7 @@ from datetime import date, datetime
 from functools import lru_cache
 
 from goalloop.formats import inline
-from goalloop.model.base import Claim, Grade
+from goalloop.model.base import Claim, Grade, Row
 
 _CLAIMS = {
     spelling: claim
@@ -34,6 +34,7 @@ _SIGNS = {
 }
 _NOTHING = frozenset(("", "none", "na", "tbd", "todo", "nil", "no", "nothing", "noneyet"))
 _PATH = re.compile(r"[\w.@~*?\[\]{}+-]*(?:/[\w.@~*?\[\]{}()+-]*)+|[\w*.-]*\w*\.[A-Za-z]\w{0,9}|Makefile|Dockerfile")
+_HIGH = re.compile(r"\bE\s?[45]\b", re.I)
 _ONE_ID = re.compile(r"[A-Za-z]+-?\d+")
 _SECONDS = {"": 1, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600}
 _DATES = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %m %y", "%m %d %y", "%y %m %d")
@@ -74,6 +75,16 @@ def grade(text: str) -> Grade | None:
     match = re.match(r"\W*E\s?([1-5])(?!\w)", text, re.I)
     # In `E3 → E5` the first is not what is wanted.
     return Grade(int(match[1])) if match and max(re.findall(r"(?i)\bE\s?([1-5])\b", text)) == match[1] else None
+
+
+def asked_grade(row: Row, *names: str) -> str:
+    """The cell of one of these columns. Another with a name like `Grades` may ask for more, and never for less."""
+    if text := row.get(*names):
+        return text
+    for name, cell in row.cells.items():
+        if "grade" in name and not re.search("(up|de|down)grade", name) and _HIGH.search(cell):
+            return cell
+    return ""
 
 
 @lru_cache(maxsize=1024)
