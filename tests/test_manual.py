@@ -39,6 +39,14 @@ def test_the_tutorial(tmp_path):
     assert (tmp_path / "words/reports/index.html").exists()
 
 
+def test_the_readmes_quick_start(tmp_path):
+    _, (commands, _) = blocks("README.md")
+    (project := tmp_path / "invoices").mkdir()
+    (project / "test_totals.py").write_text("def test_total():\n    assert sum([1, 2]) == 3\n")
+    script = re.sub(r"# in verifier.md:\s+(.*)", r"echo '\1' >> verifier.md", commands)
+    assert "Complete." in shell(script, project, home=tmp_path)
+
+
 def test_making_a_loop(tmp_path):
     (ours, _), (copiers, _) = blocks("docs/scaffold.md")
     assert "none is proven" in shell(ours, tmp_path, home=tmp_path)

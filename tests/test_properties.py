@@ -314,3 +314,21 @@ def test_verdicts_are_the_same_whether_old_runs_are_parsed_lazily_or_at_once(loo
     for text in CONTENTS[:2]:
         loop.write("a", text)
         assert judged(recent) == judged(len(history))
+
+
+@seeded(40)
+@example([ran(True)])
+@example([ran(False)])
+@given(st.lists(RUN, min_size=1, max_size=3))
+def test_the_short_cut_for_a_plain_pass_changes_no_verdict(loop, monkeypatch, history):
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    if not (loop.path / "backlog.md").exists():
+        loop.item("B001", "test -f a", "It is full verified by `test -s a`\n  - grade: E4")
+    criteria = loop.status().items[0].item.criteria
+    fingerprints = {text: survey(loop.write("a", text).path).tree.fingerprint(criteria[0]) for text in CONTENTS}
+    write_history(loop, history, criteria, fingerprints)
+    for text in CONTENTS[:2]:
+        quick = loop.write("a", text).status().criteria
+        with monkeypatch.context() as slow:
+            slow.setattr("goalloop.rules.verdicts._is_plain_pass", lambda *_: False)
+            assert loop.status().criteria == quick
